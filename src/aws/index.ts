@@ -1,8 +1,8 @@
+import type { SharedConfig } from "./credentials/shared-config.ts";
 import type { ElbApi } from "./elb-types.ts";
 import { toUserError } from "./errors.ts";
 import type { Scope, Session } from "./scope.ts";
 import { type AgentFor, type AwsSettings, namedRegion } from "./settings.ts";
-import type { SharedConfig } from "./shared-config.ts";
 import type { Aws } from "./types.ts";
 
 export type * from "./ec2-types.ts";
@@ -25,7 +25,7 @@ export function createAwsAccess(settings: AwsSettings, agentFor: AgentFor): AwsA
   let callerArn: string | undefined;
 
   function sharedConfig(): Promise<SharedConfig> {
-    shared ??= import("./shared-config.ts").then(({ loadSharedConfig }) => loadSharedConfig(settings));
+    shared ??= import("./credentials/shared-config.ts").then(({ loadSharedConfig }) => loadSharedConfig(settings));
     return shared;
   }
 

@@ -1,9 +1,9 @@
 import type { AssumeRoleRequest, AssumeRoleWithWebIdentityRequest } from "@aws-sdk/client-sts";
 import type { NodeHttpHandler } from "@smithy/node-http-handler";
 import type { AwsCredentialIdentity, HttpHandlerOptions } from "@smithy/types";
+import type { SharedConfig } from "./credentials/shared-config.ts";
 import { toAwsError } from "./errors.ts";
 import type { Service } from "./settings.ts";
-import type { SharedConfig } from "./shared-config.ts";
 
 export type Credentials = () => Promise<AwsCredentialIdentity>;
 export type RequestHandler = Pick<NodeHttpHandler, "handle">;

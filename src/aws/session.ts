@@ -1,9 +1,9 @@
 import { NodeHttpHandler } from "@smithy/node-http-handler";
-import { createCredentials } from "./credentials.ts";
+import { createCredentials } from "./credentials/index.ts";
+import type { SharedConfig } from "./credentials/shared-config.ts";
 import { hasFipsEndpoint } from "./fips.ts";
 import type { ClientConfig, RequestHandler, RoleAssumers, Session } from "./scope.ts";
 import type { AgentFor, AwsSettings, Service } from "./settings.ts";
-import type { SharedConfig } from "./shared-config.ts";
 
 const CONNECT_TIMEOUT_MS = 5_000;
 const REQUEST_TIMEOUT_MS = 20_000;

@@ -6,17 +6,34 @@ export interface UserErrorOptions extends ErrorOptions {
   readonly path?: Path;
 }
 
+export interface UserErrorFields extends UserErrorOptions {
+  /** What went wrong, and why. */
+  readonly reason: string;
+  readonly nextStep?: string;
+  /** Lists and particulars, which are shown last. */
+  readonly details?: string;
+}
+
 /** A failure in words that are ready for the user. Anything else that reaches the user is reported as a bug. */
 export class UserError extends Error {
-  readonly path: Path | undefined;
+  readonly fields: UserErrorFields;
 
-  /** `detail` gives the cause, then the fix, then any details. */
   constructor(
     readonly summary: string,
-    detail: string,
+    given: UserErrorFields | string,
     options: UserErrorOptions = {},
   ) {
-    super(detail, options);
-    this.path = options.path;
+    const fields = typeof given === "string" ? { ...options, reason: given } : given;
+    super([fields.reason, fields.nextStep, fields.details].filter(Boolean).join("\n\n"), { cause: fields.cause });
+    this.fields = fields;
+  }
+
+  get path(): Path | undefined {
+    return this.fields.path;
+  }
+
+  /** The same error, with some fields replaced. */
+  with(changes: Partial<UserErrorFields>): UserError {
+    return new UserError(this.summary, { ...this.fields, ...changes });
   }
 }

@@ -1,15 +1,15 @@
 import { createDependencies } from "../../cluster/dependencies.ts";
 import { ClusterPool } from "../../cluster/pool.ts";
 import { isWhollyKnown, log, type Provider, UNKNOWN } from "../../provider/index.ts";
+import { awsAuth } from "../aws-auth/index.ts";
+import { awsAuthData } from "../aws-auth-data.ts";
+import { awsAuthMigration } from "../aws-auth-migration.ts";
 import type { Client } from "../client.ts";
-import { awsAuthData } from "../data-sources/aws-auth.ts";
-import { awsAuthMigration } from "../data-sources/aws-auth-migration.ts";
-import { clusterReady } from "../data-sources/cluster-ready.ts";
-import { clusterAuth } from "../ephemeral-resources/cluster-auth.ts";
-import { awsAuth } from "../resources/aws-auth/index.ts";
-import { clusterCleanup } from "../resources/cluster-cleanup/index.ts";
-import { eniCleanup } from "../resources/eni-cleanup/index.ts";
-import { finalizerWait } from "../resources/finalizer-wait/index.ts";
+import { clusterAuth } from "../cluster-auth/index.ts";
+import { clusterCleanup } from "../cluster-cleanup/index.ts";
+import { clusterReady } from "../cluster-ready.ts";
+import { eniCleanup } from "../eni-cleanup/index.ts";
+import { finalizerWait } from "../finalizer-wait/index.ts";
 import { schema, validate } from "./schema.ts";
 import { settingsOf } from "./settings.ts";
 

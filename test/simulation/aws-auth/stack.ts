@@ -1,5 +1,5 @@
 import { blankState, isUnknown, object, sameValue } from "../../../src/provider/index.ts";
-import { awsAuth } from "../../../src/resources/resources/aws-auth/index.ts";
+import { awsAuth } from "../../../src/resources/aws-auth/index.ts";
 import { UserError } from "../../../src/support/user-error.ts";
 import type { Command } from "./judge.ts";
 import { type Bed, type Faults, ProviderProcess } from "./process.ts";

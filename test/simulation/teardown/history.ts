@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { ClusterPool } from "../../../src/cluster/pool.ts";
-import { clusterCleanup } from "../../../src/resources/resources/cluster-cleanup/index.ts";
+import { clusterCleanup } from "../../../src/resources/cluster-cleanup/index.ts";
 import { UserError } from "../../../src/support/user-error.ts";
 import { Scheduler } from "../scheduler.ts";
 import { simulationOf } from "../summary.ts";

@@ -2,10 +2,10 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import { createCredentials } from "../../../src/aws/credentials.ts";
+import { createCredentials } from "../../../src/aws/credentials/index.ts";
+import { loadSharedConfig } from "../../../src/aws/credentials/shared-config.ts";
 import { toAwsError } from "../../../src/aws/errors.ts";
 import { createAwsAccess } from "../../../src/aws/index.ts";
-import { loadSharedConfig } from "../../../src/aws/shared-config.ts";
 
 const MINUTE = 60_000;
 const KEYS = { accessKey: "AKIA", secretKey: "secret" };

@@ -1,0 +1,120 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { externalDataInterceptor, getHomeDir } from "@smithy/core/config";
+import { AwsError } from "../errors.ts";
+import { type AwsSettings, namedRegion, type Service } from "../settings.ts";
+import { formatSections, mergeSharedFiles, type Sections } from "./shared-files.ts";
+
+/** How variables and `services` sections name a service, where that is not our name for it. */
+const SERVICE_IDS: Partial<Record<Service, string>> = {
+  elb: "elastic_load_balancing",
+  elbv2: "elastic_load_balancing_v2",
+};
+
+/** The settings after the environment and the shared files have filled the gaps, in hashicorp/aws's order. */
+export interface SharedConfig {
+  readonly profileName: string;
+  readonly sections: Sections;
+  readonly region: string | undefined;
+  readonly useFipsEndpoint: boolean;
+  readonly useDualstackEndpoint: boolean;
+  readonly maxAttempts: number | undefined;
+  readonly ca: string | undefined;
+  endpoint(service: Service): string | undefined;
+}
+
+export async function loadSharedConfig(settings: AwsSettings): Promise<SharedConfig> {
+  const { env } = process;
+  const sections = mergeSharedFiles(
+    await readSharedFiles("shared_config_files", settings.configFiles, usualPath("config")),
+    await readSharedFiles("shared_credentials_files", settings.credentialsFiles, usualPath("credentials")),
+  );
+  presentToSdk(sections);
+  const profileName = settings.profile || env.AWS_PROFILE || env.AWS_DEFAULT_PROFILE || "default";
+  requireNamedProfile(settings, sections);
+
+  const profile = sections.get(`profile ${profileName}`) ?? {};
+  const lookUp = (key: string): string | undefined => env[`AWS_${key.toUpperCase()}`] || profile[key];
+  const isOn = (key: string): boolean => lookUp(key)?.toLowerCase() === "true";
+  const caFile = settings.caBundleFile || lookUp("ca_bundle");
+  const configuredEndpoint = (id: string): string | undefined =>
+    env[`AWS_ENDPOINT_URL_${id.toUpperCase()}`] ||
+    env.AWS_ENDPOINT_URL ||
+    sections.get(`services ${profile.services}`)?.[`${id}.endpoint_url`] ||
+    profile.endpoint_url ||
+    undefined;
+
+  return {
+    profileName,
+    sections,
+    region: namedRegion(settings) || profile.region || undefined,
+    useFipsEndpoint: settings.useFipsEndpoint ?? isOn("use_fips_endpoint"),
+    useDualstackEndpoint: isOn("use_dualstack_endpoint"),
+    maxAttempts:
+      settings.maxRetries === undefined ? Number(lookUp("max_attempts")) || undefined : settings.maxRetries + 1,
+    ca: caFile ? await readCaBundle(caFile) : undefined,
+    endpoint: (service) =>
+      settings.endpoints?.[service] ||
+      (isOn("ignore_configured_endpoint_urls") ? undefined : configuredEndpoint(SERVICE_IDS[service] ?? service)),
+  };
+}
+
+/** As in hashicorp/aws, a profile that only AWS_DEFAULT_PROFILE names may be missing. */
+function requireNamedProfile(settings: AwsSettings, sections: Sections): void {
+  const name = settings.profile || process.env.AWS_PROFILE;
+  if (!name || name === "default" || sections.has(`profile ${name}`)) return;
+  throw new AwsError(
+    "credentials",
+    `${settings.profile ? "`profile`" : "AWS_PROFILE"} names ${JSON.stringify(name)}, which is in none of the shared AWS files. Correct the name, or set shared_config_files. ` +
+      `Its heading must be [profile ${name}] in a config file and [${name}] in a credentials file, saved as UTF-8.`,
+  );
+}
+
+/** The SDK reads one file of each kind, and for SSO only from the usual place. These sections stand in for both. */
+export function presentToSdk(sections: Sections): void {
+  const texts = { config: formatSections(sections), credentials: "" };
+  for (const kind of ["config", "credentials"] as const) {
+    for (const path of [usualPath(kind), inHome(usualPath(kind))])
+      externalDataInterceptor.interceptFile(path, texts[kind]);
+  }
+}
+
+function usualPath(kind: "config" | "credentials"): string {
+  const variable = kind === "config" ? "AWS_CONFIG_FILE" : "AWS_SHARED_CREDENTIALS_FILE";
+  return process.env[variable] || join(getHomeDir(), ".aws", kind);
+}
+
+async function readSharedFiles(
+  argument: string,
+  paths: readonly string[] | undefined,
+  usual: string,
+): Promise<string[]> {
+  if (paths?.length) return Promise.all(paths.map((path) => readSettingFile(argument, path, "")));
+  return [await readFile(inHome(usual), "utf8").catch(() => "")];
+}
+
+function inHome(path: string): string {
+  return /^~[/\\]/.test(path) ? join(getHomeDir(), path.slice(2)) : path;
+}
+
+/** hashicorp/aws expands variables in a path, and a block copied from there may say "$HOME/.aws/config". */
+function expand(path: string): string {
+  return inHome(path.replace(/\$\{(\w+)\}|\$(\w+)/g, (text, braced, bare) => process.env[braced ?? bare] ?? text));
+}
+
+async function readCaBundle(path: string): Promise<string> {
+  const argument = "custom_ca_bundle (or AWS_CA_BUNDLE)";
+  const pem = await readSettingFile(argument, path);
+  if (pem.includes("-----BEGIN CERTIFICATE-----")) return pem;
+  throw new AwsError("other", `${argument} names ${path}, which holds no PEM certificate. Point it at a PEM file.`);
+}
+
+export async function readSettingFile(argument: string, path: string, ifMissing?: string): Promise<string> {
+  try {
+    return await readFile(expand(path), "utf8");
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === "ENOENT" && ifMissing !== undefined) return ifMissing;
+    throw new AwsError("other", `${argument} names ${path}, which cannot be read (${code}). Correct the path.`);
+  }
+}

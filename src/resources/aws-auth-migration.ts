@@ -1,0 +1,78 @@
+import { bool, computed, listOf, mapOf, object, type Reader, setOf, string } from "../provider/index.ts";
+import { placeFields, readerFields, readFromCluster } from "./aws-auth-reader.ts";
+import type { Client } from "./client.ts";
+
+const accessEntry = object({
+  principal_arn: computed(string, "The role or user, with its path."),
+  type: computed(string, "`STANDARD`, `EC2`, `EC2_LINUX`, `EC2_WINDOWS`, `FARGATE_LINUX` or `HYBRID_LINUX`."),
+  user_name: computed(string, "The Kubernetes username, or null where EKS chooses it."),
+  kubernetes_groups: computed(
+    setOf(string),
+    "The Kubernetes groups, or null for a node's entry, where EKS chooses them.",
+  ),
+  policy_arn: computed(
+    string,
+    "The access policy to associate with cluster scope, or null. It stands in for `system:masters`.",
+  ),
+  exists: computed(bool, "Whether the principal has an access entry already, which must then be imported."),
+  policy_association_exists: computed(bool, "Whether `policy_arn` is associated already."),
+  differences: computed(listOf(string), "How the existing access entry differs from the mapping."),
+  notes: computed(listOf(string), "What could not be checked, or will not be quite the same."),
+});
+
+const unmigrated = listOf(object({ ...placeFields, reason: computed(string, "Why, and what to do.") }));
+
+const schema = {
+  ...readerFields,
+  access_entries: computed(
+    mapOf(accessEntry),
+    "The access entry for each mapping in effect, by the mapping's ARN in lower case. Suits `for_each`, but an entry leaves this map with its mapping: the `access-entries` command prints configuration that stays.",
+  ),
+  blockers: computed(unmigrated, "What cannot move, so that someone would or might lose access in `API` mode."),
+  skipped: computed(unmigrated, "Entries that let nobody in today, or that an access entry overrides already."),
+  notes: computed(listOf(string), "What to weigh before the switch to `API` mode, even when the cluster is ready."),
+  ready_for_api_mode: computed(
+    bool,
+    "True when the cluster has left `CONFIG_MAP` mode, there is no blocker, and every access entry exists and grants what its mapping does.",
+  ),
+};
+
+export const awsAuthMigration: Reader<typeof schema, Client> = {
+  name: "eks_aws_auth_migration",
+  description: "The access entries that would replace a cluster's aws-auth, and what stands in the way.",
+  schema,
+
+  read: (config, call) =>
+    readFromCluster(config, call, async (connection) => {
+      const { reportMigration } = await import("../access-entries/live/report.ts");
+      const { accessEntries, blockers, skipped, readyForApiMode, caution, notes } = await reportMigration(connection);
+      if (caution) call.warn({ summary: "The cluster is not in API_AND_CONFIG_MAP mode", detail: caution });
+      if (readyForApiMode) {
+        for (const detail of notes) call.warn({ summary: "Read this before switching to API mode", detail });
+      }
+      const entries = accessEntries.map(
+        (entry) =>
+          [
+            entry.key,
+            {
+              principal_arn: entry.principalArn,
+              type: entry.type,
+              user_name: entry.username,
+              kubernetes_groups: entry.type === "STANDARD" ? entry.groups : null,
+              policy_arn: entry.policyArn,
+              exists: entry.exists,
+              policy_association_exists: entry.policyAssociationExists,
+              differences: entry.differences,
+              notes: entry.notes,
+            },
+          ] as const,
+      );
+      return {
+        access_entries: Object.fromEntries(entries),
+        blockers,
+        skipped,
+        notes,
+        ready_for_api_mode: readyForApiMode,
+      };
+    }),
+};

@@ -1,0 +1,137 @@
+import type { DesiredState } from "../../aws-auth/change.ts";
+import type { Mappings } from "../../aws-auth/declared.ts";
+import type { AwsAuthDocument } from "../../aws-auth/document/index.ts";
+import type { AppliedChange, AwsAuthEditor, GuardedChange } from "../../aws-auth/live/editor.ts";
+import { sharedOn } from "../../aws-auth/live/shared.ts";
+import type { MappingKey } from "../../aws-auth/mapping.ts";
+import { OWNERS_ANNOTATION } from "../../aws-auth/ownership.ts";
+import { isNeededByNodes } from "../../aws-auth/presets.ts";
+import { describeUsage } from "../../aws-auth/wording.ts";
+import type { Cluster } from "../../cluster/cluster.ts";
+import type { ClusterConnection } from "../../cluster/operation.ts";
+import type { Message } from "../../provider/index.ts";
+import { warningsOfAdoption } from "./adoption-warnings.ts";
+import { about, withOtherOwners } from "./listing.ts";
+
+const UNTIL_UNUSED =
+  "They are listed in `retained_roles`, and the first plan after their nodes have gone removes them.";
+const ON_OLD_CLUSTER =
+  "If that cluster is being replaced, there is nothing to do. If it is staying, remove them by hand once the nodes have gone.";
+const NODES_FIRST =
+  "If the cluster is staying, remove them by hand once the nodes have gone. To have the nodes destroyed first, make them depend on this resource. " +
+  'With terraform-aws-modules/eks, set the module\'s `dataplane_wait_duration = eks_aws_auth.this.id != "" ? "30s" : null` and take no role ARN from its node group outputs; see the guide "With terraform-aws-modules/eks".';
+
+/** Says whenever access remains that the user may think gone, or someone else's entry was changed. */
+export function warningsOfWrite(
+  connection: Pick<ClusterConnection, "cluster" | "description">,
+  { desired, attempted }: AwsAuthEditor,
+  applied: AppliedChange,
+  isMove = false,
+): Message[] {
+  const { label } = connection.cluster;
+  return [
+    ...warningsOfAdoption(label, desired, attempted),
+    ...about(
+      attempted.flatMap(({ snapshot, removed }) => withOtherOwners(desired, snapshot, removed)),
+      "Entries that had another owner were removed",
+      `Dropping an entry from the configuration revokes it, although an earlier owner on ${label} had claimed these.`,
+      "If that owner's state was lost, all is well. If it is another configuration, its next apply adds them again.",
+    ),
+    ...warningsOfOtherOwners(label, desired, applied, sharedOn(connection).appliedOwners),
+    ...warningsOfGuards(label, desired, applied, isMove),
+    ...about(
+      attempted.some(({ snapshot }) => snapshot.ownership.condition === "damaged") ? [OWNERS_ANNOTATION] : [],
+      "The list of owners was damaged",
+      `This annotation on ${label} did not parse, so state alone decided what this resource owns.`,
+      "Other configurations claim their entries again with their next apply.",
+    ),
+    ...about(
+      applied.keptAnnotation || desired.onRemoval !== "revoke" ? [] : [OWNERS_ANNOTATION],
+      "The cluster does not keep the list of owners",
+      `The mappings are in effect, but an admission webhook or policy on ${label} changed this annotation.`,
+      "Exempt aws-auth from it. Until then state alone decides what this resource owns: a destroy also removes entries that another configuration declares, and `exclusive` lists nothing.",
+    ),
+    ...warningsOfUnparsable(label, applied.snapshot.document),
+  ];
+}
+
+function warningsOfOtherOwners(
+  label: string,
+  desired: DesiredState,
+  { snapshot, change }: GuardedChange,
+  appliedOwners: ReadonlySet<string>,
+): Message[] {
+  const staysInThisRun = (key: MappingKey): boolean =>
+    snapshot.ownership.ownersOf(key).some((owner) => owner !== desired.owner && appliedOwners.has(owner));
+  const described = (isInThisRun: boolean): string[] =>
+    withOtherOwners(
+      desired,
+      snapshot,
+      change.leftToOthers.filter((key) => staysInThisRun(key) === isInThisRun),
+    );
+  return [
+    ...about(
+      described(true),
+      "Entries passed to another resource in this configuration",
+      `These stay on ${label}, because an eks_aws_auth that was applied in this run declares them.`,
+      "That is expected after a replacement or a rename, and there is nothing to do.",
+    ),
+    ...about(
+      described(false),
+      "Access remains through another owner",
+      `These entries stay on ${label}, because the eks_aws_auth with this \`owner_id\` has claimed them too.`,
+      "If that resource exists, all is well. If its state was lost, import eks_aws_auth, declare the entries and apply, which makes it their only owner; then drop them.",
+    ),
+  ];
+}
+
+function warningsOfGuards(
+  label: string,
+  { onRemoval }: DesiredState,
+  guarded: GuardedChange,
+  isMove: boolean,
+): Message[] {
+  const { snapshot, keptForNodes, keptForCaller } = guarded;
+  const { inEffect } = snapshot.document;
+  const keptNodeEntries = Array.from(keptForNodes, ([key, usage]) => {
+    const extra = inEffect.get(key)?.groups.filter((group) => !isNeededByNodes(group)) ?? [];
+    const alsoKept = extra.length > 0 ? `; it also keeps the groups ${JSON.stringify(extra)}` : "";
+    return `${inEffect.get(key)?.arn}: ${describeUsage(usage)}${alsoKept}`;
+  });
+  return [
+    ...about(
+      keptNodeEntries,
+      "Node mappings were kept",
+      `These entries stay on ${label}, because nodes would lose the cluster without them.`,
+      onRemoval === "revoke" ? UNTIL_UNUSED : isMove ? ON_OLD_CLUSTER : NODES_FIRST,
+    ),
+    ...about(
+      keptForCaller ? [inEffect.get(keptForCaller.key)?.arn ?? keptForCaller.key] : [],
+      "The caller's own mapping was kept",
+      `This entry stays on ${label}, because ${keptForCaller?.caller} would be locked out without it.`,
+      "If the cluster is staying, another administrator can remove it.",
+    ),
+  ];
+}
+
+export function warningsOfUnparsable(label: string, { problems }: AwsAuthDocument): Message[] {
+  return problems
+    .filter((problem) => problem.fatal)
+    .map(({ dataKey, line, cause, fix }) => ({
+      summary: `aws-auth's ${dataKey} does not parse`,
+      detail: `On ${label}, at line ${line} of ${dataKey}: ${cause} ${fix} Until then this provider will not change that key.`,
+    }));
+}
+
+export function warningsOfOverrides(
+  { label }: Cluster,
+  mappings: Mappings,
+  overridden: ReadonlySet<MappingKey> | undefined,
+): Message[] {
+  return about(
+    [...mappings].filter(([key]) => overridden?.has(key)).map(([, { arn }]) => arn),
+    "Access entries override these mappings",
+    `These principals have an access entry on ${label}, so what aws-auth says about them has no effect.`,
+    "Change their access entries instead, or drop them from this resource.",
+  );
+}

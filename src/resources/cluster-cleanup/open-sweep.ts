@@ -1,0 +1,29 @@
+import { requireSameAccount } from "../../cluster/identity.ts";
+import { ClusterOperation, type OperationOptions } from "../../cluster/operation.ts";
+import type { State } from "../../provider/index.ts";
+import { UserError } from "../../support/user-error.ts";
+import { Sweep } from "../../teardown/live/sweep.ts";
+import { clustersOf, type EksCall } from "../client.ts";
+import type { Schema } from "./schema.ts";
+
+/** From attributes alone: Terraform deletes a tainted resource without its private state. */
+export async function openSweep(
+  { cluster_name, vpc_id, region, account_id }: State<Schema>,
+  call: EksCall,
+  limit: Pick<OperationOptions, "timeoutMs" | "timeoutName">,
+): Promise<{ sweep: Sweep; label: string }> {
+  if (!cluster_name || !vpc_id || !region || !account_id) {
+    throw new UserError(
+      "State is incomplete",
+      "This eks_cluster_cleanup lacks its cluster, VPC, region or account, so nothing was deleted. Remove it with `terraform state rm`, and use `terraform-provider-eks cleanup` instead.",
+    );
+  }
+  call.client.keepHeapSmall?.();
+  const cluster = await clustersOf(call).cluster(cluster_name, region);
+  const operation = new ClusterOperation(cluster, { ...limit, signal: call.signal });
+  await operation.runInAws((aws) => requireSameAccount("eks_cluster_cleanup", { account: account_id }, aws));
+  return {
+    sweep: new Sweep(operation, { vpcId: vpc_id, account: account_id, signal: call.signal }),
+    label: cluster.label,
+  };
+}

@@ -1,0 +1,95 @@
+import type { ClusterDescription } from "../cluster/description.ts";
+import { caPemOf } from "../cluster/description.ts";
+import { isDeleting } from "../cluster/explain.ts";
+import { uidOf } from "../cluster/identity.ts";
+import { recordIssuedUid } from "../cluster/issued-uids.ts";
+import {
+  bool,
+  computed,
+  defaulted,
+  optionalComputed,
+  type Reader,
+  required,
+  type State,
+  string,
+} from "../provider/index.ts";
+import {
+  accessGrace,
+  accessOptions,
+  clusterName,
+  httpsHost,
+  onFailure,
+  readOptions,
+  readTimeouts,
+  region,
+  waitFor,
+} from "./arguments.ts";
+import { type Client, clustersOf } from "./client.ts";
+import { readOrWarn } from "./destroy-override.ts";
+
+const schema = {
+  name: required(clusterName, "The cluster's name."),
+  region,
+  endpoint: optionalComputed(
+    httpsHost,
+    "The endpoint that you expect. Take it from the cluster's resource: it is unknown while the cluster is to be created, which makes the read wait for apply. It is checked against EKS, and is not an override.",
+  ),
+  wait_for: waitFor,
+  access_grace: accessGrace,
+  wait_for_creation: defaulted(
+    bool,
+    false,
+    "Keep waiting for a cluster that does not exist. Otherwise that is an error within seconds.",
+  ),
+  on_failure: onFailure,
+  timeouts: readTimeouts,
+
+  id: computed(string, "The cluster's name."),
+  arn: computed(string, "The cluster's ARN."),
+  uid: computed(string, "Changes exactly when the cluster is re-created. Pass it to `eks_aws_auth` as `cluster_uid`."),
+  ready: computed(bool, "False if the cluster is being deleted, or if a failure was only a warning."),
+  status: computed(string, "The cluster's status in EKS."),
+  version: computed(string, "The cluster's Kubernetes version."),
+  certificate_authority_data: computed(string, "The cluster's CA bundle, in base64."),
+  cluster_ca_certificate: computed(string, "The cluster's CA bundle, in PEM."),
+  authentication_mode: computed(string, "`CONFIG_MAP`, `API_AND_CONFIG_MAP` or `API`."),
+};
+
+export const clusterReady: Reader<typeof schema, Client> = {
+  name: "eks_cluster_ready",
+  description: "Waits until an EKS cluster's Kubernetes API answers this caller. Whatever refers to it comes after.",
+  schema,
+
+  async read(config, call) {
+    const result = (ready: boolean, found: ClusterDescription | undefined): State<typeof schema> => ({
+      ...config,
+      ready,
+      id: config.name,
+      region: config.region ?? found?.arn.split(":")[3] ?? null,
+      endpoint: config.endpoint ?? found?.endpoint ?? null,
+      arn: found?.arn ?? null,
+      uid: found ? uidOf(found) : null,
+      status: found?.status ?? null,
+      version: found?.version ?? null,
+      certificate_authority_data: found?.certificateAuthority ?? null,
+      cluster_ca_certificate: (found && caPemOf(found)) ?? null,
+      authentication_mode: found?.authenticationMode ?? null,
+    });
+
+    const state = await readOrWarn(call, {
+      options: {
+        ...readOptions(config.timeouts, call.signal),
+        ...accessOptions(config),
+        waitForCreation: config.wait_for_creation,
+        expectedEndpoint: config.endpoint ?? undefined,
+      },
+      cluster: () => clustersOf(call).cluster(config.name, config.region),
+      attempt: (operation) => operation.run(async ({ description }) => result(true, description)),
+      // An error for a cluster on its way out would block the very destroy that is removing it.
+      tolerates: (thrown) => config.on_failure === "warn" || isDeleting(thrown),
+      fallback: (description) => result(false, description),
+    });
+    if (state.uid) recordIssuedUid(await clustersOf(call).cluster(config.name, config.region), state.uid);
+    return state;
+  },
+};
