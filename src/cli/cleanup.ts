@@ -3,9 +3,8 @@ import { checkClusterName, timeout } from "../resources/arguments.ts";
 import { vpcId } from "../resources/ec2-ids.ts";
 import type { CleanupOptions } from "./cleanup-run.ts";
 import { checked, withIdentityOptions } from "./cluster-options.ts";
-import type { Self } from "./self.ts";
 
-export function cleanupCommand(self: Self): Command {
+export function cleanupCommand(): Command {
   const command = new Command("cleanup")
     .description(
       "list the instances, load balancers, security groups and interfaces that a cluster's controllers left in a VPC; changes nothing without --delete",
@@ -21,7 +20,6 @@ export function cleanupCommand(self: Self): Command {
       checked(timeout.check),
     )
     .action(async (options: CleanupOptions) => {
-      self.keepHeapSmall();
       await (await import("./cleanup-run.ts")).runCleanup(options);
     });
 }

@@ -12,10 +12,7 @@ export function main(self: Self): void {
 
 async function run(self: Self, args: readonly string[]): Promise<void> {
   // Another provider that runs our `token` command passes Terraform's variables on, so the arguments decide.
-  if (args.length === 0 && isStartedByTerraform()) {
-    // Thousands of mappings make dozens of functions hot, and the process ends before optimizing them has paid off.
-    return servePlugin(createProvider(self.executable, self.keepHeapSmall), { onLargeValue: self.turnOffOptimizer });
-  }
+  if (args.length === 0 && isStartedByTerraform()) return servePlugin(createProvider(self.executable));
   const { runProgram } = await import("./program.ts");
   await runProgram(self, args);
 }

@@ -21,7 +21,7 @@ export async function runProgram(self: Self, args: readonly string[]): Promise<v
     .addCommand(installCommand(self))
     .addCommand(tokenCommand())
     .addCommand(doctorCommand())
-    .addCommand(cleanupCommand(self))
+    .addCommand(cleanupCommand())
     .addCommand(exportCommand())
     .addCommand(accessEntriesCommand());
   program

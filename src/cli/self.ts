@@ -10,8 +10,4 @@ export interface Self {
   companions(): ReadonlyMap<string, Uint8Array>;
   /** Compiles the whole program for the running Node.js, so that no later start has to. Never fails. */
   fillCodeCache(): void;
-  /** Stops V8 from optimizing hot functions, for the rest of this process. */
-  turnOffOptimizer(): void;
-  /** Has V8 collect garbage early, for the rest of this process. Left alone, it lets a sweep's grow to four times what is in use. */
-  keepHeapSmall(): void;
 }

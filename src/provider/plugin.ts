@@ -1,6 +1,6 @@
 import type { AnyFields, Provider } from "./definition.ts";
 import { log } from "./log.ts";
-import { type Listener, type ListenOptions, listen } from "./server.ts";
+import { type Listener, listen } from "./server.ts";
 
 const MAGIC_COOKIE = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
 const PROTOCOL = 6;
@@ -11,10 +11,7 @@ export function isStartedByTerraform(): boolean {
 }
 
 /** Serves the Terraform that started this process, and exits when it is done or gone. */
-export async function servePlugin(
-  provider: Provider<AnyFields, unknown>,
-  options: Pick<ListenOptions, "onLargeValue"> = {},
-): Promise<void> {
+export async function servePlugin(provider: Provider<AnyFields, unknown>): Promise<void> {
   if (!(process.env.PLUGIN_PROTOCOL_VERSIONS ?? `${PROTOCOL}`).split(",").includes(`${PROTOCOL}`)) {
     throw new Error(`This provider speaks plugin protocol ${PROTOCOL}, which this Terraform lacks. Upgrade Terraform.`);
   }
@@ -26,7 +23,6 @@ export async function servePlugin(
   process.on("unhandledRejection", (reason) => log("error", "Unhandled rejection", { cause: String(reason) }));
 
   listener = await listen(provider, {
-    ...options,
     clientCertificate: process.env.PLUGIN_CLIENT_CERT,
     onShutdown: () => process.exit(0),
   });

@@ -18,8 +18,6 @@ export interface ListenOptions {
   /** PEM. The only client that may connect; without it the server speaks plain text. */
   readonly clientCertificate?: string;
   readonly onShutdown?: () => void;
-  /** Called before each request with a large configuration or state is handled. */
-  readonly onLargeValue?: () => void;
   readonly log?: Log;
 }
 
@@ -34,7 +32,6 @@ export interface Listener {
 }
 
 const SHUTDOWN_GRACE_MS = 500;
-const LARGE_VALUE_BYTES = 16 * 1024;
 const MAX_MESSAGE_BYTES = 256 * 1024 * 1024;
 // The shortest limit among the platforms, less our own directory and file names.
 const MAX_SOCKET_PARENT_BYTES = 80;
@@ -43,7 +40,7 @@ export async function listen(provider: Provider<AnyFields, unknown>, options: Li
   const server = new Server({ "grpc.max_receive_message_length": MAX_MESSAGE_BYTES, "grpc.enable_channelz": 0 });
   const protos = loadProtos();
   const add = (name: string, methods: Record<string, Method>): void =>
-    server.addService(protos[name] as ServiceDefinition, unary(methods, options));
+    server.addService(protos[name] as ServiceDefinition, unary(methods));
   const service = createService(provider, options.log ?? log);
   add("tfplugin6.Provider", service);
   add("grpc.health.v1.Health", { Check: async () => ({ status: 1 }) });
@@ -121,12 +118,10 @@ function createSocketDirectory(): string | undefined {
   }
 }
 
-function unary(methods: Record<string, Method>, { onLargeValue }: ListenOptions): UntypedServiceImplementation {
+function unary(methods: Record<string, Method>): UntypedServiceImplementation {
   const adapt =
     (method: Method): handleUnaryCall<Request, object> =>
     (call, respond) => {
-      const { config, raw_state } = call.request;
-      if ((config?.msgpack?.length ?? raw_state?.json?.length ?? 0) > LARGE_VALUE_BYTES) onLargeValue?.();
       method(call.request).then((reply) => respond(null, reply), respond);
     };
   return Object.fromEntries(Object.entries(methods).map(([name, method]) => [name, adapt(method)]));

@@ -10,8 +10,6 @@ export interface Client {
   readonly region?: string;
   /** This provider's own executable. */
   readonly executable: string;
-  /** For work that reads much and keeps little. */
-  readonly keepHeapSmall?: () => void;
 }
 
 export type EksCall = Call<Client>;

@@ -66,7 +66,6 @@ test.each(["node-oldest", "node-lts"] as const)("after install, %s has nothing l
     Object.keys(filesUnder(join(sandbox.root, "cache"))).map((name) => statSync(join(sandbox.root, "cache", name)).ino);
   const installed = await succeeding(install(sandbox));
   const before = written();
-  // So many that the provider changes V8's flags, under which V8 would refuse the cache.
   const names = Array.from({ length: 300 }, (_, index) => `team-${index}`);
   sandbox.file("work/main.tf", printedBlock(installed, "terraform") + ready() + awsAuth(roles(...names)));
 

@@ -3,7 +3,6 @@ import { Script } from "node:vm";
 import type { main } from "../main.ts";
 import type { Self } from "../self.ts";
 import { type CodeCache, cacheDirectory, openCodeCache } from "./code-cache.ts";
-import { createV8Flags } from "./v8-flags.ts";
 
 /** The chunk that holds main.ts. The build defines it. */
 declare const MAIN_CHUNK: string;
@@ -12,7 +11,7 @@ declare const CHUNKS: readonly string[];
 declare const BUILD_ID: string;
 
 /** What differs between the script and the single executable. */
-export interface Form extends Omit<Self, "fillCodeCache" | "turnOffOptimizer" | "keepHeapSmall"> {
+export interface Form extends Omit<Self, "fillCodeCache"> {
   sourceOf(chunk: string): string;
   /** V8's code for a chunk, where the build has made it. */
   compiledOf?(chunk: string): Buffer;
@@ -30,7 +29,6 @@ export function launch({ sourceOf, compiledOf, ...self }: Form): void {
   const scripts = new Map<string, Script>();
   const definitions: Record<string, (module: Module, require: (id: string) => unknown) => void> = {};
   const loaded = new Map<string, Module>();
-  const flags = createV8Flags();
   let missed = false;
 
   function read(chunk: string): void {
@@ -58,7 +56,7 @@ export function launch({ sourceOf, compiledOf, ...self }: Form): void {
   function requireFromChunk(id: string): unknown {
     if (id.startsWith("./")) {
       const name = id.slice(2);
-      return loaded.get(name)?.exports ?? flags.underOriginalFlags(() => load(name));
+      return loaded.get(name)?.exports ?? load(name);
     }
     if (isBuiltin(id)) return require(id);
     // A library may try for an optional package. One in some node_modules above us is not in the lock file's checksum.
@@ -75,17 +73,9 @@ export function launch({ sourceOf, compiledOf, ...self }: Form): void {
 
   // By now V8 has compiled the functions that ran. A miss means new work, so the other chunks have gained some too.
   process.on("exit", () => {
-    if (!missed) return;
-    flags.underOriginalFlags(() =>
-      cache?.write(Array.from(scripts, ([chunk, script]) => [chunk, () => script.createCachedData()])),
-    );
+    if (missed) cache?.write(Array.from(scripts, ([chunk, script]) => [chunk, () => script.createCachedData()]));
   });
-  (load(MAIN_CHUNK) as { main: typeof main }).main({
-    ...self,
-    fillCodeCache,
-    turnOffOptimizer: () => flags.tune("no optimizer"),
-    keepHeapSmall: () => flags.tune("small heap"),
-  });
+  (load(MAIN_CHUNK) as { main: typeof main }).main({ ...self, fillCodeCache });
 }
 
 function openUserCache(): CodeCache | undefined {

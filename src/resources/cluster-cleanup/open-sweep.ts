@@ -18,7 +18,6 @@ export async function openSweep(
       "This eks_cluster_cleanup lacks its cluster, VPC, region or account, so nothing was deleted. Remove it with `terraform state rm`, and use `terraform-provider-eks cleanup` instead.",
     );
   }
-  call.client.keepHeapSmall?.();
   const cluster = await clustersOf(call).cluster(cluster_name, region);
   const operation = new ClusterOperation(cluster, { ...limit, signal: call.signal });
   await operation.runInAws((aws) => requireSameAccount("eks_cluster_cleanup", { account: account_id }, aws));

@@ -14,7 +14,7 @@ import { schema, validate } from "./schema.ts";
 import { settingsOf } from "./settings.ts";
 
 /** `executable` is the file that runs this provider, which `eks_cluster_auth` hands to other providers. */
-export function createProvider(executable: string, keepHeapSmall?: () => void): Provider<typeof schema, Client> {
+export function createProvider(executable: string): Provider<typeof schema, Client> {
   return {
     description:
       "Waits for an EKS cluster's API, manages its aws-auth ConfigMap, and cleans up after it so that a destroy finishes. The arguments follow hashicorp/aws, and none of them needs a value from a cluster.",
@@ -31,7 +31,7 @@ export function createProvider(executable: string, keepHeapSmall?: () => void): 
       const dependencies = createDependencies(settingsOf(config), (message, fields, level = "info") =>
         log(level, message, fields),
       );
-      return { executable, keepHeapSmall, clusters: new ClusterPool(dependencies) };
+      return { executable, clusters: new ClusterPool(dependencies) };
     },
     resources: [awsAuth, clusterCleanup, eniCleanup, finalizerWait],
     dataSources: [clusterReady, awsAuthData, awsAuthMigration],
