@@ -2,8 +2,8 @@ import { resolve } from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { isAccountId } from "../src/aws/arn.ts";
 import { checkRegion } from "../src/resources/arguments.ts";
+import { messageOf } from "./acceptance/errors.ts";
 import { destroyEarlierRun, runSuite } from "./acceptance/run.ts";
-import { messageOf } from "./acceptance/suite.ts";
 
 interface Options {
   readonly account?: string;

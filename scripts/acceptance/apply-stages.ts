@@ -1,3 +1,4 @@
+import { messageOf } from "./errors.ts";
 import { Kubernetes, statusOf } from "./kubernetes.ts";
 import { markAwsAuth, whetherMarkSurvived } from "./questions/annotation.ts";
 import { tryCreatorMappings } from "./questions/creator.ts";
@@ -6,7 +7,7 @@ import { PolicyTimer } from "./questions/policy.ts";
 import { tryAnonymousReadyz } from "./questions/readyz.ts";
 import { tryWebhook } from "./questions/webhook.ts";
 import { type CheckId, UNFINISHED } from "./results.ts";
-import { messageOf, roleArn, type Suite, until, whileSampling } from "./suite.ts";
+import { roleArn, type Suite, until, whileSampling } from "./suite.ts";
 import type { Listener, Outcome, Stage } from "./terraform.ts";
 
 const READY = "data.eks_cluster_ready.this";

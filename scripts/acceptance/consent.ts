@@ -1,8 +1,9 @@
 import { createInterface } from "node:readline/promises";
 import { accountOf } from "../../src/aws/arn.ts";
 import type { Aws } from "../../src/aws/index.ts";
+import { messageOf } from "./errors.ts";
 import { ROLES } from "./inventory.ts";
-import { messageOf, type Target } from "./suite.ts";
+import type { Target } from "./terraform.ts";
 
 /** Gives the caller's ARN. */
 export async function requireAccount(aws: Aws, account: string): Promise<string> {

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { V1Service } from "@kubernetes/client-node";
+import { messageOf } from "./errors.ts";
 import { listInVpc, listRemains } from "./inventory.ts";
 import { Kubernetes } from "./kubernetes.ts";
 import { describeSweep, describeUnmanaged } from "./questions/leftovers.ts";
-import { messageOf, roleArn, type Suite, until, whileSampling } from "./suite.ts";
+import { roleArn, type Suite, until, whileSampling } from "./suite.ts";
 import type { Listener } from "./terraform.ts";
 
 const SERVICES = "/api/v1/namespaces/default/services";

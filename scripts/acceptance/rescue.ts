@@ -1,5 +1,6 @@
+import { messageOf } from "./errors.ts";
 import { listRemains } from "./inventory.ts";
-import { messageOf, type Suite } from "./suite.ts";
+import type { Suite } from "./suite.ts";
 import type { Outcome } from "./terraform.ts";
 
 const ATTEMPTS = 2;

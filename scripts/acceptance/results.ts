@@ -1,4 +1,4 @@
-import { messageOf } from "./suite.ts";
+import { messageOf } from "./errors.ts";
 
 /** A promise holds only when every one of its checks has run and held. */
 export const PROMISES = {

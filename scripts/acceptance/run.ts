@@ -9,6 +9,7 @@ import { ROOT } from "../build/project.ts";
 import { change, create, replace, shrink } from "./apply-stages.ts";
 import { announce, confirm, requireAccount } from "./consent.ts";
 import { destroy } from "./destroy-stage.ts";
+import { messageOf } from "./errors.ts";
 import { onInterrupt } from "./interrupts.ts";
 import { listRemains } from "./inventory.ts";
 import { judgeSightings, type Sighting } from "./questions/identity.ts";
@@ -16,7 +17,7 @@ import { tryIncludeManagedResources } from "./questions/managed-resources.ts";
 import { renderReport, summarize } from "./report.ts";
 import { rescue } from "./rescue.ts";
 import { Results } from "./results.ts";
-import { AWS_TIMING, LAB_TIMING, messageOf, ON_LAB_VARIABLE, type Suite, whileSampling } from "./suite.ts";
+import { AWS_TIMING, LAB_TIMING, ON_LAB_VARIABLE, type Suite, whileSampling } from "./suite.ts";
 import { Terraform } from "./terraform.ts";
 
 export interface RunOptions {

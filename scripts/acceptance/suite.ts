@@ -2,17 +2,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Aws } from "../../src/aws/index.ts";
 import { MINUTE, SECOND } from "../../src/support/duration.ts";
 import type { Results } from "./results.ts";
-import type { Terraform } from "./terraform.ts";
+import type { Target, Terraform } from "./terraform.ts";
 
 /** Set by the lab for the suite that it starts. */
 export const ON_LAB_VARIABLE = "EKS_ACCEPTANCE_ON_LAB";
-
-/** What the stack is called and where it is. With `stage`, these are its Terraform variables. */
-export interface Target {
-  readonly name: string;
-  readonly account: string;
-  readonly region: string;
-}
 
 export interface Timing {
   readonly pollMs: number;
@@ -39,10 +32,6 @@ export interface Suite extends Target {
 
 export function roleArn({ partition, account, name }: Suite, role: string): string {
   return `arn:${partition}:iam::${account}:role/${name}-${role}`;
-}
-
-export function messageOf(thrown: unknown): string {
-  return thrown instanceof Error ? thrown.message : String(thrown);
 }
 
 /** Asks until the answer is truthy or the time is up, and gives the last answer. Only the last failure is thrown. */

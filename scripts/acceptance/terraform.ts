@@ -6,7 +6,13 @@ import { createInterface } from "node:readline";
 import { executableName, folderIn, PLATFORM, PROVIDER_ADDRESS } from "../../src/cli/layout.ts";
 import { ROOT } from "../build/project.ts";
 import { program } from "../setup.mjs";
-import type { Target } from "./suite.ts";
+
+/** What the stack is called and where it is. With `stage`, these are its Terraform variables. */
+export interface Target {
+  readonly name: string;
+  readonly account: string;
+  readonly region: string;
+}
 
 export type Stage = "create" | "change" | "shrink" | "replace";
 

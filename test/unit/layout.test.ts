@@ -10,7 +10,7 @@ const read = (file) => readFileSync(join(ROOT, file), "utf8");
 function filesIn(folder: string): string[] {
   const files = readdirSync(join(ROOT, folder), { recursive: true, encoding: "utf8" });
   expect(files).not.toEqual([]);
-  return files.filter((file) => file.endsWith(".ts")).map((file) => posix(join(folder, file)));
+  return files.filter((file) => /\.(ts|mjs)$/.test(file)).map((file) => posix(join(folder, file)));
 }
 
 function importsIn(folder: string) {
@@ -61,8 +61,8 @@ test("the clients know nothing of aws-auth", () => {
   expect(files.filter((file) => /aws-?auth/i.test(read(file)))).toEqual([]);
 });
 
-test("no file imports itself, by way of others or of types", () => {
-  const imports = importsIn("src");
+test.each(["src", "scripts"])("no file in %s imports itself, by way of others or of types", (folder) => {
+  const imports = importsIn(folder);
   const cleared = new Set();
   function findCircle(file, trail) {
     if (trail.includes(file)) return [...trail.slice(trail.indexOf(file)), file];
@@ -74,7 +74,7 @@ test("no file imports itself, by way of others or of types", () => {
     cleared.add(file);
   }
   expect(
-    filesIn("src")
+    filesIn(folder)
       .map((file) => findCircle(file, []))
       .find(Boolean),
   ).toBeUndefined();
