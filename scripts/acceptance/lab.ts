@@ -1,7 +1,6 @@
 import { symlinkSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import { routingOf } from "../../test/lab/aws/ec2/routing.ts";
 import { eksBehaviour } from "../../test/lab/aws/eks-behaviour.ts";
 import { type Cluster, Lab } from "../../test/lab/index.ts";
 import type { Command } from "../../test/support/command.ts";
@@ -60,7 +59,7 @@ export function leftInLab(lab: Lab): string[] {
   const roles = lab.iam.roles(lab.account).filter((role) => role !== lab.deployer);
   return [
     ...lab.inventory(),
-    ...routingOf(lab).keys(),
+    ...lab.ec2.routing.keys(),
     ...[...lab.clusters.living(lab.account, lab.region), ...roles, ...lab.iam.profiles].map(({ arn }) => arn),
   ];
 }

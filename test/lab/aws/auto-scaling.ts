@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { AutoScalingGroup } from "./auto-scaling-group.ts";
 import { AwsError } from "./errors.ts";
-import { templateOf } from "./node-launch.ts";
+import { instanceTypeIn, requireLaunchable } from "./node-launch.ts";
 import { type Call, type Params, parseQuery, type Service, unflatten } from "./service.ts";
 import { stateOf } from "./state.ts";
 
@@ -31,7 +31,7 @@ export const autoScaling: Service = {
         throw new AwsError(400, "AlreadyExists", `A group with the name ${name} already exists`);
       }
       const group = new AutoScalingGroup(call, name, settings);
-      templateOf(call.world, group.template);
+      requireLaunchable(call.world, [instanceTypeIn(call.world, group.template) ?? "m1.small"]);
       for (const tag of Tags || []) group.tags.set(tag.Key, tag);
       groupsOf(call.world).set(keyOf(call, name), group);
       await group.scale();

@@ -1,8 +1,10 @@
 import { catalogActions } from "./ec2/catalog.ts";
+import { gatewayActions } from "./ec2/gateways.ts";
 import { instanceActions } from "./ec2/instances.ts";
 import { interfaceActions } from "./ec2/interfaces.ts";
 import { launchTemplateActions } from "./ec2/launch-templates.ts";
-import { routingActions } from "./ec2/routing.ts";
+import { networkAclActions } from "./ec2/network-acls.ts";
+import { routeTableActions } from "./ec2/route-tables.ts";
 import { securityGroupRuleActions } from "./ec2/security-group-rules.ts";
 import { securityGroupActions } from "./ec2/security-groups.ts";
 import { subnetActions } from "./ec2/subnets.ts";
@@ -16,10 +18,12 @@ export const ec2: Service = {
   parse: parseQuery,
   actions: {
     ...catalogActions,
+    ...gatewayActions,
     ...instanceActions,
     ...interfaceActions,
     ...launchTemplateActions,
-    ...routingActions,
+    ...networkAclActions,
+    ...routeTableActions,
     ...securityGroupActions,
     ...securityGroupRuleActions,
     ...subnetActions,

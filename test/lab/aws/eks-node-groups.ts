@@ -3,7 +3,7 @@ import { eksBehaviour } from "./eks-behaviour.ts";
 import { CLUSTER, clusterOf, finishedUpdate, names, type Routes } from "./eks-common.ts";
 import { describeFargateProfile, describeNodeGroup } from "./eks-descriptions.ts";
 import { AwsError, invalidParameter, invalidRequest, notFound } from "./errors.ts";
-import { launchFrom, templateOf } from "./node-launch.ts";
+import { instanceTypeIn, launchFrom, requireLaunchable, templateOf } from "./node-launch.ts";
 import type { Call } from "./service.ts";
 
 export const NODE_GROUP_ROUTES: Routes = {
@@ -81,6 +81,8 @@ async function createGroup(call: Call, options: NodeGroupOptions & { name: strin
 
 async function createNodegroup(call: Call) {
   const { nodegroupName: name, nodeRole: role, amiType, scalingConfig, launchTemplate, subnets } = call.params;
+  const templateType = launchTemplate && instanceTypeIn(call.world, launchTemplate);
+  requireLaunchable(call.world, call.params.instanceTypes ?? [templateType ?? "t3.medium"]);
   const launch = launchTemplate && launchFrom(call, launchTemplate, subnets?.[0]);
   if (launchTemplate) launchTemplate.name = templateOf(call.world, launchTemplate).name;
   const kind = amiType?.startsWith("WINDOWS_") ? "windows" : "linux";

@@ -1,6 +1,11 @@
 import type { Routes } from "./eks-common.ts";
 
-const VERSIONS = { "1.34": "STANDARD_SUPPORT", "1.33": "STANDARD_SUPPORT", "1.31": "EXTENDED_SUPPORT" };
+/** As of December 2026. */
+export const VERSIONS: Record<string, string> = {
+  "1.36": "STANDARD_SUPPORT",
+  "1.35": "STANDARD_SUPPORT",
+  "1.34": "EXTENDED_SUPPORT",
+};
 
 /** A version is only a label: every cluster runs the same API server. */
 export const VERSION_ROUTES: Routes = {

@@ -1,17 +1,22 @@
+import { zoneId } from "./ec2/catalog.ts";
 import { ACCESS_ENTRY_ROUTES } from "./eks-access-entries.ts";
 import { ADDON_ROUTES, addonsOf } from "./eks-addons.ts";
 import { CLUSTER, clusterOf, finishedUpdate, names, type Routes } from "./eks-common.ts";
 import { describeCluster } from "./eks-descriptions.ts";
 import { NODE_GROUP_ROUTES } from "./eks-node-groups.ts";
+import { POD_IDENTITY_ROUTES, podIdentitiesOf } from "./eks-pod-identity.ts";
 import { addClusterSecurityGroup } from "./eks-security-group.ts";
 import { VERSION_ROUTES } from "./eks-versions.ts";
 import { AwsError, invalidParameter } from "./errors.ts";
 import type { Call, Service } from "./service.ts";
 
+const ZONES_WITHOUT_EKS = ["use1-az3", "usw1-az2", "cac1-az3"];
+
 const ROUTES: Routes = {
   ...ACCESS_ENTRY_ROUTES,
   ...ADDON_ROUTES,
   ...NODE_GROUP_ROUTES,
+  ...POD_IDENTITY_ROUTES,
   ...VERSION_ROUTES,
   ListClusters: [
     "GET /clusters",
@@ -60,6 +65,13 @@ export const eks: Service = {
 async function createCluster({ world, clusters, session, region, params }: Call) {
   const { name, version, tags, accessConfig, clientRequestToken: _, ...details } = params;
   if (!/^[0-9A-Za-z][\w-]{0,99}$/.test(name)) throw invalidParameter("The name parameter contains invalid characters.");
+  for (const id of details.resourcesVpcConfig?.subnetIds ?? []) {
+    const zone = world.ec2.subnets.get(id)?.zone;
+    if (zone && ZONES_WITHOUT_EKS.includes(zoneId(zone))) {
+      const message = `Cannot create cluster '${name}' because EKS does not support creating control plane instances in ${zone}.`;
+      throw new AwsError(400, "UnsupportedAvailabilityZoneException", message);
+    }
+  }
   const cluster = await clusters.create(name, session.principal, {
     region,
     version,
@@ -103,6 +115,7 @@ function taggedBy({ clusters, account, region, params }: Call): { tags: Record<s
       cluster,
       ...cluster.nodeGroups.values(),
       ...addonsOf(cluster).values(),
+      ...podIdentitiesOf(cluster).values(),
       ...(cluster.authenticationMode === "CONFIG_MAP" ? [] : cluster.accessEntries.list()),
     ])
     .find(({ arn }) => arn === params.arn);

@@ -1,3 +1,4 @@
+import { AwsError } from "./errors.ts";
 import {
   alreadyExists,
   describeTags,
@@ -20,6 +21,9 @@ interface Policy {
   tags: Tags;
 }
 
+const MANAGED_POLICY = { characters: 6144, message: "Cannot exceed quota for PolicySize: 6144" };
+const INLINE_POLICIES = { characters: 10_240, message: "Maximum policy size of 10240 bytes exceeded for role" };
+
 const policiesOf = stateOf(() => new Map<string, Policy>());
 
 /** Policies are stored for Terraform to read back. They decide nothing: see `Principal.deny`. */
@@ -30,6 +34,7 @@ export const policyActions: Record<string, Action> = {
     const { PolicyName, Path = "/", Description, PolicyDocument } = params;
     const Arn = `arn:${session.principal.partition}:iam::${account}:policy${Path}${PolicyName}`;
     if (policiesOf(world).has(Arn)) throw alreadyExists(`A policy called ${PolicyName} already exists.`);
+    requireFit([PolicyDocument], MANAGED_POLICY);
     const policy = {
       description: { Arn, PolicyId: uniqueId("ANPA"), PolicyName, Path, Description },
       defaultVersion: "v1",
@@ -49,6 +54,7 @@ export const policyActions: Record<string, Action> = {
 
   CreatePolicyVersion(call) {
     const policy = policyOf(call);
+    requireFit([call.params.PolicyDocument], MANAGED_POLICY);
     const id = `v${Math.max(...[...policy.versions.keys()].map((each) => Number(each.slice(1)))) + 1}`;
     policy.versions.set(id, call.params.PolicyDocument);
     if (call.params.SetAsDefault === "true") policy.defaultVersion = id;
@@ -93,7 +99,10 @@ export const policyActions: Record<string, Action> = {
   },
 
   PutRolePolicy(call) {
-    roleOf(call).inlinePolicies.set(call.params.PolicyName, call.params.PolicyDocument);
+    const { inlinePolicies } = roleOf(call);
+    const { PolicyName, PolicyDocument } = call.params;
+    requireFit([...new Map(inlinePolicies).set(PolicyName, PolicyDocument).values()], INLINE_POLICIES);
+    inlinePolicies.set(PolicyName, PolicyDocument);
     return {};
   },
 
@@ -111,6 +120,11 @@ export const policyActions: Record<string, Action> = {
 
   ListRolePolicies: (call) => listed(call, "PolicyNames", [...roleOf(call).inlinePolicies.keys()], (name) => name),
 };
+
+/** IAM counts no white space, and adds up all the inline policies of a role. */
+function requireFit(documents: string[], { characters, message }: typeof MANAGED_POLICY): void {
+  if (documents.join("").replace(/\s/g, "").length > characters) throw new AwsError(409, "LimitExceeded", message);
+}
 
 function policyOf({ world, params }: Call): Policy {
   const policy = policiesOf(world).get(params.PolicyArn);

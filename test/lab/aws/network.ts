@@ -42,6 +42,10 @@ export class Network {
   readonly interfaces = new Map<string, NetworkInterface>();
   readonly volumes = new Map<string, Volume>();
   readonly launchTemplates = new Map<string, LaunchTemplate>();
+  /** Gateways, addresses, route tables and network ACLs. A default table or ACL goes only with its VPC. */
+  readonly routing = new Map<string, Resource & { vpcId?: string; isDefault?: boolean }>();
+  /** Node groups fail unless their instance type is one that an account on AWS's free plan may launch. */
+  freePlan = false;
   /** How long a terminated instance stays `shutting-down`, holding its interfaces. */
   shuttingDownMs = 300;
   /** Filter each page after cutting it, as EC2 may, so that a page can be empty and still have a successor. */
@@ -66,13 +70,15 @@ export class Network {
     if (this.contentsOf(id).length > 0)
       throw dependencyViolation(`The vpc '${id}' has dependencies and cannot be deleted.`);
     this.#remove(this.vpcs, id);
-    for (const group of this.securityGroups.values()) if (group.vpcId === id) this.securityGroups.delete(group.id);
+    for (const all of [this.securityGroups, this.routing])
+      for (const each of all.values()) if (each.vpcId === id) all.delete(each.id);
   }
 
   /** The ids of all that keeps a VPC from being deleted. */
   contentsOf(vpcId: string): string[] {
     const groups = [...this.securityGroups.values()].filter(({ name }) => name !== "default");
-    return [...this.subnets.values(), ...groups, ...this.#occupants()]
+    const routing = [...this.routing.values()].filter(({ isDefault }) => !isDefault);
+    return [...this.subnets.values(), ...groups, ...routing, ...this.#occupants()]
       .filter((each) => each.vpcId === vpcId)
       .map(({ id }) => id);
   }
@@ -240,8 +246,8 @@ export class Network {
 
   /** Everything that can be tagged. */
   get resources(): Resource[] {
-    const { vpcs, subnets, instances, securityGroups, interfaces, volumes, launchTemplates, rules } = this;
-    return [vpcs, subnets, instances, securityGroups, interfaces, volumes, launchTemplates, rules].flatMap(
+    const { vpcs, subnets, instances, securityGroups, interfaces, volumes, launchTemplates, rules, routing } = this;
+    return [vpcs, subnets, instances, securityGroups, interfaces, volumes, launchTemplates, rules, routing].flatMap(
       (all): Resource[] => [...all.values()],
     );
   }

@@ -19,6 +19,20 @@ export function templateOf({ ec2 }: World, { id, name }: TemplateReference): Lau
   return template;
 }
 
+const FREE_PLAN_TYPES = ["t3.micro", "t3.small", "t4g.micro", "t4g.small", "c7i-flex.large", "m7i-flex.large"];
+
+/** AWS accepts the group and fails it minutes later. The lab refuses it at once. */
+export function requireLaunchable({ ec2 }: World, types: string[]): void {
+  const refused = types.find((type) => ec2.freePlan && !FREE_PLAN_TYPES.includes(type));
+  if (!refused) return;
+  const message = `The specified instance type ${refused} is not eligible for Free Tier.`;
+  throw new AwsError(400, "InvalidParameterCombination", message);
+}
+
+export function instanceTypeIn(world: World, reference: TemplateReference): string | undefined {
+  return versionOf(templateOf(world, reference), reference.version ?? "$Default").data.InstanceType;
+}
+
 export function launchFrom({ world, account }: Call, reference: TemplateReference, subnetId?: string): Launch {
   const { data } = versionOf(templateOf(world, reference), reference.version ?? "$Default");
   const { IamInstanceProfile: profile, SecurityGroupId = [], NetworkInterface = [] } = data;

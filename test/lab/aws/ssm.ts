@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { AwsError } from "./errors.ts";
+import { parseTarget } from "./json-target.ts";
 import type { Service } from "./service.ts";
 
 const IMAGE = /^\/aws\/service\/(eks\/optimized-ami|bottlerocket|ami-windows-latest)\/.*?(1\.\d+)/;
@@ -7,10 +8,7 @@ const IMAGE = /^\/aws\/service\/(eks\/optimized-ami|bottlerocket|ami-windows-lat
 /** Only the public parameters that name the image of an EKS node. */
 export const ssm: Service = {
   protocol: "json",
-  parse: ({ headers, body }) => ({
-    action: String(headers["x-amz-target"]).replace("AmazonSSM.", ""),
-    params: JSON.parse(body.toString() || "{}"),
-  }),
+  parse: parseTarget,
   actions: {
     GetParameter({ session, region, params: { Name } }) {
       const version = IMAGE.exec(Name)?.[2];

@@ -1,13 +1,19 @@
 import { type Action, numbered, unflatten } from "../service.ts";
 import { filterOf } from "./listing.ts";
 
-const zonesOf = (region: string) => ["a", "b", "c"].map((letter) => region + letter);
+/** Regions in which an account may have no zone `a` or no zone `b`. */
+const LETTERS: Record<string, string> = { "ap-northeast-1": "acd", "us-west-1": "bc" };
+
+export const zonesOf = (region: string) => [...(LETTERS[region] ?? "abc")].map((letter) => region + letter);
+
+/** Each account has its own names for the zones. Here the first of us-east-1 is the one that EKS cannot use. */
+const ZONE_NUMBERS: Record<string, number> = { "us-east-1a": 3, "us-east-1c": 1, "us-west-1b": 1 };
 
 /** `us-west-2b` is `usw2-az2`. */
 export function zoneId(zone: string): string {
   return zone.replace(
-    /-(\w)[a-z]*-(\d+)(\w)$/,
-    (_, side, number, letter) => `${side}${number}-az${letter.charCodeAt(0) - 96}`,
+    /-(\w)[a-z]*-(\d+)\w$/,
+    (_, side, number) => `${side}${number}-az${ZONE_NUMBERS[zone] ?? zone.charCodeAt(zone.length - 1) - 96}`,
   );
 }
 

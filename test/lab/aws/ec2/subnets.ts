@@ -1,7 +1,9 @@
+import { AwsError } from "../errors.ts";
+import { invalidValue } from "../network/errors.ts";
 import type { Subnet } from "../network.ts";
 import { partitionOf } from "../partitions.ts";
 import type { Action } from "../service.ts";
-import { zoneId } from "./catalog.ts";
+import { zoneId, zonesOf } from "./catalog.ts";
 import { type Kind, lookUp, select } from "./listing.ts";
 import { createdBy, tagSet } from "./tags.ts";
 import { VPCS } from "./vpcs.ts";
@@ -23,9 +25,13 @@ const SUBNETS: Kind<Subnet> = {
 export const subnetActions: Record<string, Action> = {
   CreateSubnet(call) {
     const { CidrBlock: cidr, AvailabilityZone: zone } = call.params;
-    return {
-      subnet: describe(call.world.ec2.addSubnet({ ...createdBy(call), vpcId: lookUp(call, VPCS).id, cidr, zone })),
-    };
+    const { ec2 } = call.world;
+    const vpcId = lookUp(call, VPCS).id;
+    if (zone && !zonesOf(call.region).includes(zone))
+      throw invalidValue(`Value (${zone}) for parameter availabilityZone is invalid.`);
+    if ([...ec2.subnets.values()].some((other) => other.vpcId === vpcId && other.cidr === cidr))
+      throw new AwsError(400, "InvalidSubnet.Conflict", `The CIDR '${cidr}' conflicts with another subnet`);
+    return { subnet: describe(ec2.addSubnet({ ...createdBy(call), vpcId, cidr, zone })) };
   },
 
   DescribeSubnets(call) {

@@ -1,7 +1,10 @@
 import { DEFAULT_VPC, type Vpc } from "../network.ts";
 import type { Action } from "../service.ts";
 import { type Kind, lookUp, select } from "./listing.ts";
+import { add } from "./routing.ts";
 import { createdBy, tagSet } from "./tags.ts";
+
+const ALLOW_ALL = { protocol: "-1", ruleAction: "allow", cidrBlock: "0.0.0.0/0" };
 
 export const VPCS: Kind<Vpc> = {
   prefix: "vpc",
@@ -16,7 +19,13 @@ export const VPCS: Kind<Vpc> = {
 };
 
 export const vpcActions: Record<string, Action> = {
-  CreateVpc: (call) => ({ vpc: describe(call.world.ec2.addVpc({ ...createdBy(call), cidr: call.params.CidrBlock })) }),
+  CreateVpc(call) {
+    const vpc = call.world.ec2.addVpc({ ...createdBy(call), cidr: call.params.CidrBlock });
+    const entries = [false, true].map((egress) => ({ ruleNumber: 100, egress, ...ALLOW_ALL }));
+    add(call, "acl", { vpcId: vpc.id, isDefault: true, tags: {}, entries });
+    add(call, "rtb", { vpcId: vpc.id, isDefault: true, tags: {}, routes: [], subnets: new Map() });
+    return { vpc: describe(vpc) };
+  },
 
   DescribeVpcs(call) {
     const { items, nextToken } = select(call, VPCS);
@@ -42,8 +51,7 @@ export const vpcActions: Record<string, Action> = {
     return { return: true };
   },
 
-  // hashicorp/aws looks for these whenever it reads or deletes a VPC. Nothing in the lab can create one.
-  DescribeNetworkAcls: () => ({ networkAclSet: [] }),
+  // hashicorp/aws looks for GuardDuty's whenever it deletes a VPC. Nothing in the lab can create one.
   DescribeVpcEndpoints: () => ({ vpcEndpointSet: [] }),
 };
 
