@@ -1,6 +1,7 @@
 import type { PlannedAccessEntry } from "../access-entries/index.ts";
 import type { MigrationReport } from "../access-entries/live/report.ts";
-import { block, comments, describePlace, labelsFor, printable, quote, quoteList } from "./hcl.ts";
+import { block, comments, printable, quote, quoteList } from "../support/hcl.ts";
+import { describePlace, labelsFor } from "./hcl.ts";
 
 /** What must be read before applying, one line each. */
 export function warningsOf({ caution, notes, blockers, accessEntries }: MigrationReport): string[] {

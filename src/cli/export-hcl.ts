@@ -2,7 +2,8 @@ import type { Declarations } from "../aws-auth/declared.ts";
 import type { ExportReport } from "../aws-auth/live/export.ts";
 import { keyOf, type Mapping } from "../aws-auth/mapping.ts";
 import { PRESET_NAMES } from "../aws-auth/presets.ts";
-import { block, comments, describePlace, indent, labelsFor, printable, quote, quoteList } from "./hcl.ts";
+import { block, comments, indent, printable, quote, quoteList } from "../support/hcl.ts";
+import { describePlace, labelsFor } from "./hcl.ts";
 
 const ARGUMENTS: readonly (keyof Declarations)[] = [...PRESET_NAMES, "roles", "users", "accounts"];
 

@@ -2,28 +2,6 @@ import { createHash } from "node:crypto";
 import type { Remark } from "../aws-auth/export.ts";
 import type { MappingKey } from "../aws-auth/mapping.ts";
 
-/** Expressions of one line each, by name. */
-type Attributes = Readonly<Record<string, string | undefined>>;
-
-/** Characters that end a line, drive a terminal, or hide or reorder the text that a reviewer sees. */
-const UNPRINTABLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
-
-/** A block or an object as `terraform fmt` would write it. Each of `nested` follows after a blank line. */
-export function block(header: string, attributes: Attributes, ...nested: readonly string[]): string {
-  const given = Object.entries(attributes).filter(([, value]) => value !== undefined);
-  const width = Math.max(...given.map(([name]) => name.length));
-  const lines = given.map(([name, value]) => `${name.padEnd(width)} = ${value}\n`).join("");
-  return `${header} {\n${indent([lines, ...nested].filter(Boolean).join("\n"))}}\n`;
-}
-
-export function indent(text: string): string {
-  return text.replace(/^(?=.)/gm, "  ");
-}
-
-export function quoteList(texts: readonly string[]): string {
-  return `[${texts.map(quote).join(", ")}]`;
-}
-
 /** Returns a function that names each principal by an identifier of its own. */
 export function labelsFor(keys: readonly MappingKey[]): (key: MappingKey) => string {
   const nameOf = (key: string): string => (key.split(/[/:]/).at(-1) ?? "").replace(/\W/g, "_").replace(/^(?=\d)/, "_");
@@ -38,22 +16,4 @@ export function labelsFor(keys: readonly MappingKey[]): (key: MappingKey) => str
 /** Where something stands in aws-auth, and what is said about it. */
 export function describePlace({ key, line, arn, reason }: Remark): string {
   return `${key}, line ${line}${arn ? ` (${arn})` : ""}: ${reason}`;
-}
-
-export function comments(texts: readonly string[]): string {
-  return texts.map((text) => `# ${printable(text)}\n`).join("");
-}
-
-/** Text from the cluster stays text: it can start neither an interpolation nor a directive. */
-export function quote(text: string): string {
-  return `"${printable(text.replace(/["\\]/g, "\\$&")).replace(/[$%](?=[$%]*\{)/g, escaped)}"`;
-}
-
-export function printable(text: string): string {
-  return text.replace(UNPRINTABLE, escaped);
-}
-
-function escaped(character: string): string {
-  const hex = (character.codePointAt(0) ?? 0).toString(16);
-  return hex.length > 4 ? `\\U${hex.padStart(8, "0")}` : `\\u${hex.padStart(4, "0")}`;
 }
