@@ -6,39 +6,30 @@ const GROUPS: [heading: string, modes: Field["mode"][]][] = [
   ["Read-Only", ["computed"]],
 ];
 
-/** The "Schema" section, laid out as the Registry's own generator does it. */
+/** The "Schema" section. The fields of a block or an object are listed under it. */
 export function schemaSection(fields: Fields): string[] {
-  return ["## Schema", ...describe(fields, [])];
-}
-
-function describe(fields: Fields, path: string[]): string[] {
-  const named = Object.entries(fields).sort(([left], [right]) => (left < right ? -1 : 1));
   const groups = GROUPS.flatMap(([heading, modes]) => {
-    const lines = named
+    const lines = byName(fields)
       .filter(([, { mode }]) => modes.includes(mode))
-      .map(([name, field]) => line([...path, name], field));
-    return lines.length > 0 ? [path.length > 0 ? `${heading}:` : `### ${heading}`, lines.join("\n")] : [];
+      .flatMap(([name, field]) => item(name, field, 0));
+    return lines.length > 0 ? [`### ${heading}`, lines.join("\n")] : [];
   });
-  const nested = named.flatMap(([name, field]) => {
-    const inner = fieldsIn(field.type);
-    if (!inner) return [];
-    const place = [...path, name];
-    return [
-      `<a id="${anchor(place, field)}"></a>`,
-      `### Nested Schema for \`${place.join(".")}\``,
-      ...describe(inner, place),
-    ];
-  });
-  return [...groups, ...nested];
+  return ["## Schema", ...groups];
 }
 
-function line(path: string[], field: Field): string {
-  const link = fieldsIn(field.type) ? ` (see [below for nested schema](#${anchor(path, field)}))` : "";
-  return `- \`${path.at(-1)}\` (${kindOf(field)}${field.sensitive ? ", Sensitive" : ""}) ${field.description}${link}`;
+function item(name: string, field: Field, depth: number): string[] {
+  const traits = [kindOf(field)];
+  // A nested field has no heading to say so.
+  if (depth > 0 && field.mode === "required") traits.push("Required");
+  if (field.sensitive) traits.push("Sensitive");
+  return [
+    `${"  ".repeat(depth)}- \`${name}\` (${traits.join(", ")}) ${field.description}`,
+    ...byName(fieldsIn(field.type) ?? {}).flatMap(([innerName, inner]) => item(innerName, inner, depth + 1)),
+  ];
 }
 
-function anchor(path: string[], { mode }: Field): string {
-  return [mode.startsWith("block") ? "nestedblock" : "nestedatt", ...path].join("--");
+function byName(fields: Fields): [string, Field][] {
+  return Object.entries(fields).sort(([left], [right]) => (left < right ? -1 : 1));
 }
 
 function fieldsIn(type: Type): Fields | undefined {

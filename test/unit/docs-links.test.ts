@@ -58,3 +58,14 @@ test("every guide has the title under which a registry lists it", () => {
   expect(guides).not.toEqual([]);
   expect(guides.filter((page) => !/^---\n(.*\n)*?page_title: "/.test(read(page)))).toEqual([]);
 });
+
+test("each block of the README's HCL is cut from a block of an example that the tests apply", () => {
+  const blocksIn = (hcl: string) => hcl.match(/^\w[^\n]*\{\n.*?^\}$/gms) ?? [];
+  const applied = ["complete", "teardown"].flatMap((name) => blocksIn(read(`examples/${name}/main.tf`)));
+  const shown = [...read("README.md").matchAll(/^```hcl\n(.*?)^```$/gms)].flatMap(([, hcl]) => blocksIn(hcl));
+  const code = (block: string) => block.split("\n").map((line) => line.replace(/#.*|\s/g, ""));
+  const isCutFrom = (block: string, whole: string) => code(block).every((line) => !line || code(whole).includes(line));
+
+  expect(shown.length).toBeGreaterThan(2);
+  expect(shown.filter((block) => !applied.some((whole) => isCutFrom(block, whole)))).toEqual([]);
+});
