@@ -51,7 +51,7 @@ export const region = optionalComputed(regionName, "The cluster's region. Defaul
 export const waitFor = defaulted(
   oneOf("access", "api", "admin"),
   "access",
-  '`"api"` waits until the cluster is ACTIVE or UPDATING and `/readyz` is 200. `"access"` also waits until the API accepts this caller, and gives new rights time to take effect. `"admin"` also waits until the caller may do everything.',
+  '`"api"` waits until the cluster is ACTIVE or UPDATING and `/readyz` is 200, `"access"` until it also accepts this caller, and `"admin"` until the caller may do everything.',
 );
 
 export const accessGrace = defaulted(

@@ -23,10 +23,7 @@ const schema = {
   findings: computed(
     listOf(
       object({
-        code: computed(
-          string,
-          "The kind of finding, such as `unparsable`, `shadowed_duplicate`, `role_path` or `overridden_by_access_entry`.",
-        ),
+        code: computed(string, "The kind of finding, such as `unparsable`."),
         ...placeFields,
         message: computed(string, "What is wrong."),
         fix: computed(string, "How to mend it."),
@@ -34,7 +31,7 @@ const schema = {
     ),
     "Whatever in aws-auth does not do what it seems to.",
   ),
-  authentication_mode: computed(string, "The cluster's mode. In `API` mode EKS ignores all of the above."),
+  authentication_mode: computed(string, "The cluster's mode. In `API` mode EKS ignores aws-auth."),
 };
 
 export const awsAuthData: Reader<typeof schema, Client> = {

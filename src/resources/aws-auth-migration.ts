@@ -26,7 +26,7 @@ const schema = {
   ...readerFields,
   access_entries: computed(
     mapOf(accessEntry),
-    "The access entry for each mapping in effect, by the mapping's ARN in lower case. Suits `for_each`, but an entry leaves this map with its mapping: the `access-entries` command prints configuration that stays.",
+    "The access entry for each mapping in effect, by ARN in lower case. Avoid `for_each` over it, which would destroy an entry when its mapping goes.",
   ),
   blockers: computed(unmigrated, "What cannot move, so that someone would or might lose access in `API` mode."),
   skipped: computed(unmigrated, "Entries that let nobody in today, or that an access entry overrides already."),

@@ -32,7 +32,7 @@ const schema = {
   region,
   endpoint: optionalComputed(
     httpsHost,
-    "The endpoint that you expect. Take it from the cluster's resource: it is unknown while the cluster is to be created, which makes the read wait for apply. It is checked against EKS, and is not an override.",
+    "The endpoint that you expect, which is checked against EKS. While it is unknown, the read waits for apply.",
   ),
   wait_for: waitFor,
   access_grace: accessGrace,

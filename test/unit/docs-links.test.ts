@@ -69,3 +69,10 @@ test("each block of the README's HCL is cut from a block of an example that the 
   expect(shown.length).toBeGreaterThan(2);
   expect(shown.filter((block) => !applied.some((whole) => isCutFrom(block, whole)))).toEqual([]);
 });
+
+test("the manual is under 24,000 words, counted as `wc -w` does", () => {
+  const words = pages.flatMap((page) => read(page).match(/\S+/g) ?? []);
+
+  expect(words.length).toBeGreaterThan(10_000);
+  expect(words.length, "Cut what another page or a message already says").toBeLessThan(24_000);
+});

@@ -63,7 +63,7 @@ export const schema = {
   ),
   cluster_uid: optional(
     string,
-    "Any string that changes when the cluster is re-created, so that the same apply writes the mappings again. Without it, the next refresh notices. The `uid` of a cluster of the same name in another region is an error.",
+    "Any string that changes when the cluster is re-created, so that the same apply writes the mappings again. Without it, the next refresh notices.",
   ),
   region,
 

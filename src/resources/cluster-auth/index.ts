@@ -38,23 +38,16 @@ const schema = {
   name: required(clusterName, "The cluster's name."),
   previous_name: optional(
     clusterName,
-    "The cluster to use while `name` does not exist. Set it for the apply that replaces a cluster under a new name, so that plan can refresh the objects in the old one.",
+    "The cluster to use while `name` does not exist. Set it for the apply that renames a cluster.",
   ),
-  must_exist: defaulted(
-    bool,
-    false,
-    "Whether it is an error, and not a warning, when there is no cluster for `host` to name. Set it wherever this configuration does not create the cluster.",
-  ),
+  must_exist: defaulted(bool, false, "Fail instead of warning when there is no cluster."),
   region,
   wait_for: waitFor,
   access_grace: accessGrace,
   on_failure: onFailure,
   timeouts: readTimeouts,
 
-  host: computed(
-    string,
-    "The API's URL. It is never empty or unknown: for a cluster that does not exist yet, or while the provider block is unknown, it is a name under `.invalid` that says so, with a warning.",
-  ),
+  host: computed(string, "The API's URL, or a name under `.invalid` when there is no cluster."),
   cluster_ca_certificate: computed(string, "The cluster's CA bundle, in PEM."),
   tls_server_name: computed(string, "From the provider's `kubernetes` block for this cluster, if it has one."),
   proxy_url: sensitive(computed(string, "The proxy through which this provider reaches the cluster, if there is one.")),

@@ -17,7 +17,7 @@ import { settingsOf } from "./settings.ts";
 export function createProvider(executable: string): Provider<typeof schema, Client> {
   return {
     description:
-      "Waits for an EKS cluster's API, manages its aws-auth ConfigMap, and cleans up after it so that a destroy finishes. The arguments follow hashicorp/aws, and none of them needs a value from a cluster.",
+      "Waits for an EKS cluster's API, manages its aws-auth ConfigMap, and cleans up after it so that a destroy finishes. The arguments follow hashicorp/aws.",
     schema,
     validate,
     configure(config) {

@@ -114,7 +114,7 @@ export const schema = {
   ),
   max_retries: optional(
     count,
-    "How often the AWS SDK retries one request. Otherwise `AWS_MAX_ATTEMPTS`, or twice. Beyond that, a passing fault is retried until the operation's timeout.",
+    "How often the AWS SDK retries one request. Otherwise `AWS_MAX_ATTEMPTS`, the profile's, or twice. Transient errors are then retried until the timeout.",
   ),
   assume_role: blocks(
     {
@@ -165,7 +165,7 @@ export const schema = {
         optional(headerText, "A bearer token to use instead of the AWS identity, such as a service account's."),
       ),
     },
-    "How one cluster's API is reached, for tunnels and break-glass access. Repeat it for each such cluster.",
+    "How one cluster's API is reached, for tunnels and break-glass access.",
   ),
 };
 
