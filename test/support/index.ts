@@ -28,6 +28,7 @@ export async function startLab(options?: LabOptions): Promise<Lab> {
   return lab;
 }
 
+/** Pass `attach: false` where it matters that Terraform installs and starts the providers itself. */
 export function workspace(lab: Lab, files: Files, options?: WorkspaceOptions): Promise<Workspace> {
-  return Workspace.create(lab, files, options);
+  return Workspace.create(lab, files, { attach: true, ...options });
 }

@@ -19,17 +19,17 @@ export const SOURCES = {
   time: "hashicorp/time",
   tls: "hashicorp/tls",
 };
-type Name = keyof typeof SOURCES;
+export type ProviderKey = keyof typeof SOURCES;
 
 /** The providers that some HCL uses. */
-export function providersIn(hcl: string): Name[] {
-  return (Object.keys(SOURCES) as Name[]).filter(
+export function providersIn(hcl: string): ProviderKey[] {
+  return (Object.keys(SOURCES) as ProviderKey[]).filter(
     (name) =>
       hcl.includes(`${SOURCES[name]}"`) || new RegExp(`(resource|data|ephemeral|provider)\\s+"${name}["_]`).test(hcl),
   );
 }
 
-export function requiredProviders(names: Name[]): string {
+export function requiredProviders(names: ProviderKey[]): string {
   const lines = names.map((name) => `    ${name} = { source = "${SOURCES[name]}" }\n`);
   return `terraform {\n  required_providers {\n${lines.join("")}  }\n}\n`;
 }
@@ -42,13 +42,21 @@ export interface ProviderChoice {
 }
 
 /** Links a provider into a mirror. The lab's own needs none, since Terraform attaches to it. */
-export async function addToMirror(mirror: string, name: Name, choice: ProviderChoice): Promise<void> {
+export async function addToMirror(mirror: string, name: ProviderKey, choice: ProviderChoice): Promise<void> {
   if (name === "lab") return;
   if (name === "eks") return link(join(choice.mirror ?? BUILT_MIRROR, EKS_PROVIDER), join(mirror, EKS_PROVIDER));
-  const pin: ProviderName = name === "aws" && choice.awsVersion === 5 ? "aws-5" : name;
-  const source = join(await program(`provider-${pin}`), "registry.terraform.io", SOURCES[name]);
+  const source = await hashicorpFolder(name, choice);
   for (const host of ["registry.terraform.io", "registry.opentofu.org"])
     link(source, join(mirror, host, SOURCES[name]));
+}
+
+/** The folder that holds the pinned version of one of HashiCorp's providers. */
+export async function hashicorpFolder(
+  name: Exclude<ProviderKey, "eks" | "lab">,
+  choice: ProviderChoice,
+): Promise<string> {
+  const pin: ProviderName = name === "aws" && choice.awsVersion === 5 ? "aws-5" : name;
+  return join(await program(`provider-${pin}`), "registry.terraform.io", SOURCES[name]);
 }
 
 /** Terraform follows a link only at the last level of a mirror. */

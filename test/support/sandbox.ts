@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -10,6 +10,12 @@ import { Command, type Environment, type Result } from "./command.ts";
 
 const HOSTS_PRELOAD = fileURLToPath(new URL("hosts.cjs", import.meta.url));
 const SHARED_CODE_CACHE = fileURLToPath(new URL("../../dist/code-cache", import.meta.url));
+
+export const NODE_ENVIRONMENT = {
+  NODE_OPTIONS: `--require ${JSON.stringify(HOSTS_PRELOAD)}`,
+  // Every home is new, so without this each test would start the provider cold.
+  EKS_PROVIDER_CACHE_DIR: SHARED_CODE_CACHE,
+};
 
 export interface SandboxOptions {
   /** Whose keys are in the environment. Default: the lab's deployer. Null: nobody's. */
@@ -37,14 +43,15 @@ export class Sandbox {
     const removal = removeOnProcessEnd(this.root);
     for (const name of ["work", "home", "tmp", "bin"]) mkdirSync(join(this.root, name));
     const { certificateAuthority } = lab.aws;
+    // Terraform hides what a provider prints, so Node's warnings are collected from every process.
+    const warnings = this.file("node-warnings", "");
     this.env = {
       PATH: join(this.root, "bin"),
       HOME: this.home,
       TMPDIR: join(this.root, "tmp"),
-      NODE_OPTIONS: `--require ${JSON.stringify(HOSTS_PRELOAD)}`,
+      ...NODE_ENVIRONMENT,
+      NODE_REDIRECT_WARNINGS: warnings,
       LAB_HOSTS_FILE: this.file("hosts", ""),
-      // Every home is new, so without this each test would start the provider cold.
-      EKS_PROVIDER_CACHE_DIR: SHARED_CODE_CACHE,
       CHECKPOINT_DISABLE: "1",
       AWS_EC2_METADATA_DISABLED: "true",
       AWS_ENDPOINT_URL: lab.aws.url,
@@ -57,8 +64,10 @@ export class Sandbox {
     lab.lifetime.onEnd(async () => {
       for (const command of this.#commands) command.kill();
       await Promise.allSettled(this.#commands.map(({ result }) => result));
+      const warned = readFileSync(warnings, "utf8");
       rmSync(this.root, { recursive: true, force: true, maxRetries: 3 });
       removal.cancel();
+      if (warned) throw new Error(`A program printed a warning of Node's:\n${warned}`);
     });
   }
 

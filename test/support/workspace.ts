@@ -3,9 +3,17 @@ import { dirname, join } from "node:path";
 import { program } from "../../scripts/setup.mjs";
 import type { Lab } from "../lab/index.ts";
 import { serveLabProvider } from "../lab/terraform/provider.ts";
+import { Attachments } from "./attachments.ts";
 import type { Command, Environment, Result } from "./command.ts";
 import { changesIn, type PlannedAction } from "./plan.ts";
-import { addToMirror, type ProviderChoice, providersIn, requiredProviders } from "./providers.ts";
+import {
+  addToMirror,
+  type ProviderChoice,
+  type ProviderKey,
+  providersIn,
+  requiredProviders,
+  SOURCES,
+} from "./providers.ts";
 import { Sandbox, type SandboxOptions } from "./sandbox.ts";
 
 export type Cli = "terraform" | "terraform-oldest" | "terraform-any" | "tofu";
@@ -18,7 +26,11 @@ type Json = any;
 
 export interface WorkspaceOptions extends SandboxOptions, ProviderChoice {
   cli?: Cli;
+  /** Lets Terraform attach to running providers wherever `Attachments` sees no reason why the process matters. */
+  attach?: boolean;
 }
+
+type Operation = "apply" | "destroy" | "plan";
 
 export interface RunOptions {
   args?: string[];
@@ -53,7 +65,9 @@ export class Workspace extends Sandbox {
   readonly #mirror = join(this.root, "mirror");
   #executable = "";
   #choice: ProviderChoice = {};
-  #initializedFor: string | undefined;
+  #attachments: Attachments | undefined;
+  #installed: { providers: ProviderKey[]; modules: string } = { providers: [], modules: "" };
+  readonly #providers = new Set<ProviderKey>();
   #files = 0;
 
   static async create(lab: Lab, files: Files, options: WorkspaceOptions = {}): Promise<Workspace> {
@@ -73,24 +87,22 @@ export class Workspace extends Sandbox {
 
   /** With `plan`, applies that saved plan. */
   async apply(options: RunOptions & { plan?: Plan } = {}): Promise<Result> {
-    return outcome("apply", await this.start("apply", options), options);
+    return outcome("apply", await this.#operate("apply", options), options);
   }
 
   async destroy(options: RunOptions = {}): Promise<Result> {
-    return outcome("destroy", await this.start("destroy", options), options);
+    return outcome("destroy", await this.#operate("destroy", options), options);
   }
 
-  /** Returns while the command runs, so that a test can signal it or change the world under it. */
-  start(command: "apply" | "destroy" | "plan", options: RunOptions & { plan?: Plan } = {}): Promise<Command> {
-    const approval = command === "plan" ? [] : ["-auto-approve"];
-    const saved = options.plan ? [options.plan.file] : [];
-    return this.#start([command, ...PLAIN, ...approval, ...this.#flags(options), ...saved], options.env);
+  /** Returns while the command runs, so that a test can signal it or change the world under it. It spawns our provider. */
+  start(command: Operation, options: RunOptions & { plan?: Plan } = {}): Promise<Command> {
+    return this.#operate(command, options, true);
   }
 
   async plan(options: RunOptions = {}): Promise<Plan> {
     const file = join(this.root, `${++this.#files}.tfplan`);
     const args = ["-detailed-exitcode", `-out=${file}`, ...(options.args ?? [])];
-    const result = await outcome("plan", await this.start("plan", { ...options, args }), options, [0, 2]);
+    const result = await outcome("plan", await this.#operate("plan", { ...options, args }), options, [0, 2]);
     const json = async () => JSON.parse((await this.run(["show", "-json", file])).stdout);
     return { ...result, file, json, empty: result.code === 0, changes: changesIn(result.stdout) };
   }
@@ -125,25 +137,42 @@ export class Workspace extends Sandbox {
     return Object.fromEntries(outputs.map(([name, { value }]) => [name, value]));
   }
 
-  /** Only needed to keep it out of a measurement. */
-  async init(): Promise<void> {
-    const modules = this.#modules();
-    for (const [directory, hcl] of modules) {
-      const needed = hcl.includes("required_providers") ? "" : requiredProviders(providersIn(hcl));
-      writeFileSync(join(directory, GENERATED), needed);
-    }
-    const hcl = [...modules.values()].join("\n");
-    const providers = providersIn(hcl);
-    const dependencies = JSON.stringify([providers, hcl.match(/\bmodule\s+"[^"]+"|\bsource\s*=\s*"[^"]+"/g)]);
-    if (dependencies === this.#initializedFor) return;
-
-    for (const name of providers) await addToMirror(this.#mirror, name, this.#choice);
-    await outcome("init", this.spawn(this.#executable, ["init", ...PLAIN]), {});
-    this.#forgetChecksums();
-    this.#initializedFor = dependencies;
+  /** Only needed to keep it out of a measurement, or before Terraform is run by other means. */
+  init(): Promise<void> {
+    return this.#install(this.#declareProviders(), {});
   }
 
-  async #prepare({ cli = "terraform", env, ...choice }: WorkspaceOptions): Promise<void> {
+  /** Gives the HCL in each folder. */
+  #declareProviders(): Map<string, string> {
+    const modules = this.#modules();
+    for (const [directory, hcl] of modules) {
+      const names = providersIn(hcl);
+      writeFileSync(join(directory, GENERATED), hcl.includes("required_providers") ? "" : requiredProviders(names));
+      // One that has left the configuration may still be in the state.
+      for (const name of names) this.#providers.add(name);
+    }
+    return modules;
+  }
+
+  /** Runs `init`, unless it has nothing to do. `env` names the providers that Terraform attaches to. */
+  async #install(folders: Map<string, string>, env: Environment): Promise<void> {
+    const attached = { ...this.env, ...env }.TF_REATTACH_PROVIDERS ?? "";
+    const providers = [...this.#providers].filter((name) => !attached.includes(`${SOURCES[name]}"`));
+    const hcl = [...folders.values()].join("\n");
+    const modules = /\b(module|backend)\s+"/.test(hcl)
+      ? `${hcl.match(/\b(module\s+|backend\s+|source\s*=\s*)"[^"]+"/g)}`
+      : "";
+    const installed = this.#installed;
+    if (modules === installed.modules && providers.every((name) => installed.providers.includes(name))) return;
+
+    for (const name of providers) await addToMirror(this.#mirror, name, this.#choice);
+    await outcome("init", this.spawn(this.#executable, ["init", ...PLAIN], env), {});
+    this.#forgetChecksums();
+    this.#installed = { providers, modules };
+  }
+
+  async #prepare(options: WorkspaceOptions): Promise<void> {
+    const { cli = "terraform", env, attach, ...choice } = options;
     await this.linkNode();
     this.#executable = await program(cli);
     this.#choice = choice;
@@ -158,11 +187,34 @@ export class Workspace extends Sandbox {
       VCR_PATH: this.root,
     };
     Object.assign(this.env, defaults, env);
+    if (attach) this.#attachments = new Attachments(this, options);
   }
 
-  async #start(args: string[], env?: Environment): Promise<Command> {
-    await this.init();
-    return this.spawn(this.#executable, args, env);
+  #operate(command: Operation, options: RunOptions & { plan?: Plan }, mayBeSignalled = false): Promise<Command> {
+    const approval = command === "plan" ? [] : ["-auto-approve"];
+    const saved = options.plan ? [options.plan.file] : [];
+    return this.#start(
+      [command, ...PLAIN, ...approval, ...this.#flags(options), ...saved],
+      options.env,
+      mayBeSignalled,
+    );
+  }
+
+  async #start(args: string[], env: Environment = {}, mayBeSignalled = false): Promise<Command> {
+    const folders = this.#declareProviders();
+    const invocation = {
+      args,
+      env: { ...this.env, ...env },
+      folders,
+      state: () => this.#stateText(),
+      providers: this.#providers,
+      mayBeSignalled,
+    };
+    const attached = await this.#attachments?.open(invocation);
+    await this.#install(folders, attached?.env ?? {});
+    const command = this.spawn(this.#executable, args, { ...env, ...attached?.env });
+    command.result.then(attached?.close, () => {});
+    return command;
   }
 
   /** Variables go through a file, because `-var` takes any value for a string unless a type is declared. */
@@ -189,7 +241,11 @@ export class Workspace extends Sandbox {
   }
 
   #rawState(): Json {
-    return JSON.parse((existsSync(this.stateFile) && readFileSync(this.stateFile, "utf8")) || "{}");
+    return JSON.parse(this.#stateText());
+  }
+
+  #stateText(): string {
+    return (existsSync(this.stateFile) && readFileSync(this.stateFile, "utf8")) || "{}";
   }
 }
 
