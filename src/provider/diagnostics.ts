@@ -1,5 +1,5 @@
-import type { Path } from "../support/user-error.ts";
-import { UserError } from "../support/user-error.ts";
+import { createHash } from "node:crypto";
+import { type Path, UserError } from "../support/user-error.ts";
 
 export interface Message {
   readonly summary: string;
@@ -30,6 +30,16 @@ export function messageOf(thrown: unknown): Message {
     summary: "Unexpected error in the provider",
     detail: `${cause}\n\nThis is a bug. Please report it with the output of a run with TF_LOG_PROVIDER=debug.`,
   };
+}
+
+/**
+ * Of the warnings that share a summary, Terraform and OpenTofu print only the first. A provider is not told a resource's
+ * address, and each alias is a process of its own, so the id is a hash of the text and of the instance's values.
+ */
+export function withUniqueSummary(warning: Message, instance: readonly (Uint8Array | undefined)[]): Message {
+  const hash = createHash("sha256").update(warning.detail);
+  for (const value of instance) hash.update(value ?? "");
+  return { ...warning, summary: `${warning.summary} (id ${hash.digest("hex").slice(0, 6)})` };
 }
 
 export function toWireDiagnostic({ severity, summary, detail, path }: Diagnostic): object {

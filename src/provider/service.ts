@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { UserError } from "../support/user-error.ts";
 import type { AnyFields, Call, Described, Provider, Reader } from "./definition.ts";
-import { type Diagnostic, messageOf, toWireDiagnostic } from "./diagnostics.ts";
+import { type Diagnostic, messageOf, toWireDiagnostic, withUniqueSummary } from "./diagnostics.ts";
 import type { Log } from "./log.ts";
 import * as resourceCalls from "./resource-calls.ts";
 import { type Config, object, type PlanConfig } from "./schema.ts";
@@ -37,7 +37,10 @@ export function createService(provider: Provider<AnyFields, unknown>, log: Log):
     },
     StopProvider() {
       stop.abort(
-        new UserError("Interrupted", "Terraform asked the provider to stop. Run the command again to carry on."),
+        new UserError("Interrupted", {
+          reason: "Terraform asked the provider to stop.",
+          nextStep: "Run the command again to carry on.",
+        }),
       );
       return {};
     },
@@ -69,7 +72,10 @@ export function createService(provider: Provider<AnyFields, unknown>, log: Log):
         return configured.client;
       },
       signal: stop.signal,
-      warn: (message) => diagnostics.push({ ...message, severity: "warning" }),
+      warn(message) {
+        const instance = [request.config, request.state, request.prior_state].map((value) => value?.msgpack);
+        diagnostics.push({ ...withUniqueSummary(message, instance), severity: "warning" });
+      },
     };
     const started = Date.now();
     let reply = {};

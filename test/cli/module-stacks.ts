@@ -79,7 +79,9 @@ export const DESTRUCTION = ["nodes", "aws-auth", "cluster DELETING"];
 
 /** Without those about deprecated arguments and types, which the module earns from HashiCorp's providers. */
 export function warnings({ stdout, stderr }: Result): string[] {
-  const summaries = [...`${stdout}\n${stderr}`.matchAll(/^Warning: (.*)/gm)].map(([, summary]) => summary);
+  const summaries = [...`${stdout}\n${stderr}`.matchAll(/^Warning: (.*?)(?: \(id \w+\))?$/gm)].map(
+    ([, summary]) => summary,
+  );
   return [...new Set(summaries)].filter((summary) => !/deprecated/i.test(summary));
 }
 

@@ -31,7 +31,7 @@ withRealApi("the guide's read-only role makes a full plan that the deployer then
 
   expect(plan.changes).toEqual({ "eks_aws_auth.this": "update" });
   // Had it lacked a permission, the role would stay retained and a warning would name that permission.
-  expect(plan.text.match(/Warning: .*?(?= with eks_aws_auth)/g)).toEqual([
+  expect(plan.text.match(/Warning: .*?(?= \(id \w+\) with eks_aws_auth)/g)).toEqual([
     "Warning: Entries that are no longer declared will be removed",
   ]);
   expect(writes(lab, since)).toEqual([]);

@@ -46,7 +46,9 @@ test("a caller with few rights waits only while its access is fresh, and then ge
 
   const warnings = stdout.match(/^.*"type":"diagnostic".*$/gm).map((line) => JSON.parse(line).diagnostic);
   expect(warnings.map(({ address, summary }) => `${address}: ${summary}`).sort()).toEqual(
-    ["fresh", "hurried"].map((name) => `data.eks_cluster_ready.${name}: ${FEW_RIGHTS} in the cluster`),
+    ["fresh", "hurried"].map((name) =>
+      expect.stringContaining(`data.eks_cluster_ready.${name}: ${FEW_RIGHTS} in the cluster`),
+    ),
   );
   expect(Object.values(tf.state()).map((state) => state.ready)).toEqual([true, true, true, true, true]);
   const probes = lab.record.of("kubernetes").filter(requests.listNamespaces);

@@ -24,14 +24,19 @@ async function serviceWith(apply) {
 
 test.each([
   [
-    new UserError("Ours", "Why.", { path: ["roles", { key: "a" }, 0] }),
+    new UserError("Ours", {
+      reason: "Why.",
+      nextStep: "Do this.",
+      details: "A list",
+      path: ["roles", { key: "a" }, 0],
+    }),
     {
       summary: "Ours",
-      detail: "Why.",
+      detail: "Why.\n\nDo this.\n\nA list",
       attribute: { steps: [{ attribute_name: "roles" }, { element_key_string: "a" }, { element_key_int: 0 }] },
     },
   ],
-  [new UserError("From a lower layer", "Why."), { summary: "From a lower layer", detail: "Why." }],
+  [new UserError("From a lower layer", { reason: "Why." }), { summary: "From a lower layer", detail: "Why." }],
   [
     new TypeError("oops"),
     { summary: "Unexpected error in the provider", detail: expect.stringMatching(/^oops\n\nThis is a bug/) },
@@ -47,7 +52,7 @@ test.each([
 
   expect(reply).toMatchObject({
     diagnostics: [
-      { severity: 2, summary: "First" },
+      { severity: 2, summary: expect.stringMatching(/^First \(id \w+\)$/) },
       { severity: 1, ...diagnostic },
     ],
   });
@@ -89,7 +94,7 @@ test("planDelete may warn, cannot fail the plan, and leaves private state for th
   const service = serviceOf({
     planDelete({ state }, call) {
       call.warn({ summary: `Deleting ${state.name}`, detail: "" });
-      throw new UserError("No credentials", "Set some.");
+      throw new UserError("No credentials", { reason: "Set some." });
     },
   });
   const request = { type_name: "thing", prior_state: config, private: Buffer.from('{"owner":"a"}') };
@@ -98,7 +103,7 @@ test("planDelete may warn, cannot fail the plan, and leaves private state for th
     state: encodeValue(object(schema), null),
     private: request.private,
     diagnostics: [
-      { severity: 2, summary: "Deleting a" },
+      { severity: 2, summary: expect.stringMatching(/^Deleting a \(/) },
       { severity: 2, detail: "No credentials. Set some." },
     ],
   });
