@@ -55,10 +55,10 @@ export class Ownership {
   /** `owner` ends up with exactly `owned`. All earlier claims on `cleared` lapse first. */
   assign(owner: string, owned: Iterable<MappingKey>, cleared: Iterable<MappingKey>): Ownership {
     if (this.condition === "newer") {
-      throw new UserError(
-        "aws-auth is managed by a newer provider",
-        `The annotation ${OWNERS_ANNOTATION} has a format that this release does not know, so nothing was written. Upgrade the provider.`,
-      );
+      throw new UserError("aws-auth is managed by a newer provider", {
+        reason: `The annotation ${OWNERS_ANNOTATION} has a format that this release does not know, so nothing was written.`,
+        nextStep: "Upgrade the provider.",
+      });
     }
     const claims = new Map(this.claims);
     for (const key of cleared) claims.delete(digestOf(key));
@@ -96,9 +96,8 @@ export class Ownership {
 function assertFits(annotations: Annotations): Annotations {
   const bytes = Object.entries(annotations).reduce((sum, [key, text]) => sum + key.length + Buffer.byteLength(text), 0);
   if (bytes <= MAX_ANNOTATION_BYTES) return annotations;
-  throw new UserError(
-    "aws-auth's annotations are too large",
-    `With its list of owners, aws-auth would have ${bytes} bytes of annotations, and Kubernetes allows ${MAX_ANNOTATION_BYTES} (256 KiB). ` +
-      "Nothing was written. Remove annotations that are not needed, such as kubectl.kubernetes.io/last-applied-configuration.",
-  );
+  throw new UserError("aws-auth's annotations are too large", {
+    reason: `With its list of owners, aws-auth would have ${bytes} bytes of annotations, and Kubernetes allows ${MAX_ANNOTATION_BYTES} (256 KiB). Nothing was written.`,
+    nextStep: "Remove annotations that are not needed, such as kubectl.kubernetes.io/last-applied-configuration.",
+  });
 }

@@ -19,8 +19,8 @@ export function decodeSettings(text: string | undefined): Settings {
   } catch {
     // The parser's message would quote the text, secrets included.
   }
-  throw new UserError(
-    `Invalid ${SETTINGS_VARIABLE}`,
-    "It is meant to come from the `exec.env` of eks_cluster_auth. Pass that on unchanged, or unset the variable.",
-  );
+  throw new UserError(`Invalid ${SETTINGS_VARIABLE}`, {
+    reason: "It is meant to come from the `exec.env` of eks_cluster_auth.",
+    nextStep: "Pass that on unchanged, or unset the variable.",
+  });
 }

@@ -33,9 +33,8 @@ export async function requireSameAccount(
   if (!recorded.account) return;
   const account = accountOf(description?.arn ?? (await aws.getCallerArn()));
   if (account === recorded.account) return;
-  throw new UserError(
-    "Credentials are for another AWS account",
-    `This ${resourceType} was applied in account ${recorded.account}, but the provider's credentials are for ${account}. Nothing was changed. ` +
-      "Use credentials for the first account. To move to the second, declare a new resource there.",
-  );
+  throw new UserError("Credentials are for another AWS account", {
+    reason: `This ${resourceType} was applied in account ${recorded.account}, but the provider's credentials are for ${account}. Nothing was changed.`,
+    nextStep: "Use credentials for the first account. To move to the second, declare a new resource there.",
+  });
 }

@@ -61,11 +61,11 @@ export class RightsWait {
 
     const waited = formatDuration(clock.now() - since);
     const identity = (await identityUsed(this.cluster, "access", signal)) ?? "this identity";
-    return new UserError(
-      "The caller has few rights in the cluster",
-      `The ${this.cluster.label} accepts ${identity}, but after ${waited} still does not let it list namespaces. The cluster or this access is new, so rights may still be on their way, and what follows may be Forbidden.\n\n` +
+    return new UserError("The caller has few rights in the cluster", {
+      reason: `The ${this.cluster.label} accepts ${identity}, but after ${waited} still does not let it list namespaces. The cluster or this access is new, so rights may still be on their way, and what follows may be Forbidden.`,
+      nextStep:
         'If it should have more rights, grant them, or raise `access_grace` if they are only slow. If it is meant to have few, `access_grace = "0s"` turns this wait off.',
-    );
+    });
   }
 
   private async holds(

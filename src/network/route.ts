@@ -28,10 +28,10 @@ export function createRoute(target: URL, proxyText: string | undefined, trust: T
   const proxy = proxyText === undefined ? undefined : parseProxyUrl(proxyText);
   if (proxyText !== undefined && !proxy) {
     // The text is not quoted, as it may hold a password.
-    throw new UserError(
-      "Invalid proxy",
-      "HTTPS_PROXY or HTTP_PROXY is not an http, https or socks5 URL. Correct or unset it.",
-    );
+    throw new UserError("Invalid proxy", {
+      reason: "HTTPS_PROXY or HTTP_PROXY is not an http, https or socks5 URL.",
+      nextStep: "Correct or unset it.",
+    });
   }
   const tls = target.protocol === "https:" ? tlsOptions(target, trust) : undefined;
   return {

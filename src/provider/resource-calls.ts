@@ -25,10 +25,10 @@ type AnyResource = Resource<AnyFields, unknown>;
 export function upgrade(resource: AnyResource, request: ResourceRequest): object {
   const version = request.version ?? 0;
   if (version > resource.version) {
-    throw new UserError(
-      "State is from a newer provider",
-      `This ${resource.name} has state version ${version}, and this release reads up to ${resource.version}. Upgrade the provider.`,
-    );
+    throw new UserError("State is from a newer provider", {
+      reason: `This ${resource.name} has state version ${version}, and this release reads up to ${resource.version}.`,
+      nextStep: "Upgrade the provider.",
+    });
   }
   return { state: encode(resource, decode(resource, request.raw_state)) };
 }
@@ -99,13 +99,21 @@ export async function importState(
     identity && request.identity
       ? await identity.import(decodeIdentity(identity, request.identity), call)
       : await resource.import?.(request.id ?? "", call);
-  if (!imported) throw new UserError("Cannot import", `${resource.name} has nothing to import. Apply it instead.`);
+  if (!imported) {
+    throw new UserError("Cannot import", {
+      reason: `${resource.name} has nothing to import.`,
+      nextStep: "Apply it instead.",
+    });
+  }
   return { imported_resources: [{ type_name: resource.name, ...store(resource, imported) }] };
 }
 
 export async function move(resource: AnyResource, request: ResourceRequest): Promise<object> {
   if (!resource.move) {
-    throw new UserError("Cannot move", `No other type can be moved to ${resource.name}. Take out the moved block.`);
+    throw new UserError("Cannot move", {
+      reason: `No other type can be moved to ${resource.name}.`,
+      nextStep: "Take out the moved block.",
+    });
   }
   const moved = await resource.move({
     type: request.source_type_name ?? "",

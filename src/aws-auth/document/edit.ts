@@ -57,17 +57,17 @@ function distinctMappings(mappings: readonly Mapping[], removed: ReadonlySet<Map
   for (const mapping of mappings) {
     const key = keyOf(mapping);
     const earlier = byKey.get(key);
-    const refuse = (reason: string): never => {
-      throw new UserError(
-        "Invalid aws-auth mapping",
-        `${DATA_KEY_OF[mapping.kind]}: ${JSON.stringify(mapping.arn)} ${reason}`,
-      );
+    const refuse = (problem: string, nextStep: string): never => {
+      throw new UserError("Invalid aws-auth mapping", {
+        reason: `${DATA_KEY_OF[mapping.kind]}: ${JSON.stringify(mapping.arn)} ${problem}`,
+        nextStep,
+      });
     };
     if (removed.has(key) || (earlier && !grantsSame(earlier, mapping)))
-      refuse("is given conflicting changes. Declare it once.");
-    if (key === "" || !isLookedUp(mapping)) refuse(`does not name any ${mapping.kind}. Correct it.`);
+      refuse("is given conflicting changes.", "Declare it once.");
+    if (key === "" || !isLookedUp(mapping)) refuse(`does not name any ${mapping.kind}.`, "Correct it.");
     if ([mapping.arn, mapping.username, ...mapping.groups].some((text) => /\p{Surrogate}/u.test(text))) {
-      refuse("has text that is not valid Unicode. Remove the unpaired surrogate.");
+      refuse("has text that is not valid Unicode.", "Remove the unpaired surrogate.");
     }
     if (!earlier) byKey.set(key, mapping);
   }
@@ -96,11 +96,10 @@ function assertUnaffected(
       (mapping) => DATA_KEY_OF[mapping.kind] === dataKey || (dataKey === "mapRoles" && named.has(keyOf(mapping))),
     )?.arn ?? remove.find((key) => naturalDataKey(key) === dataKey || named.has(key));
   if (blocked === undefined) return;
-  throw new UserError(
-    `${dataKey} in aws-auth cannot be parsed`,
-    `${dataKey}, line ${line}: ${cause} ${fix} Until then ${blocked} cannot be changed, because overwriting ${dataKey} ` +
-      "would lose the entries in it. To mend it, run: kubectl edit configmap aws-auth --namespace kube-system",
-  );
+  throw new UserError(`${dataKey} in aws-auth cannot be parsed`, {
+    reason: `${dataKey}, line ${line}: ${cause}`,
+    nextStep: `${fix} Until then ${blocked} cannot be changed, because overwriting ${dataKey} would lose the entries in it. To mend it, run: kubectl edit configmap aws-auth --namespace kube-system`,
+  });
 }
 
 function naturalDataKey(key: MappingKey): DataKey {

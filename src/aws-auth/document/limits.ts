@@ -16,9 +16,8 @@ export const MAX_ALIAS_RATIO = 50;
 export function assertFits(data: AwsAuthData, verb: "holds" | "would hold"): void {
   const bytes = Object.values(data).reduce((sum, text) => sum + Buffer.byteLength(text), 0);
   if (bytes <= MAX_DATA_BYTES) return;
-  throw new UserError(
-    "aws-auth is too large",
-    `aws-auth ${verb} ${bytes} bytes of data, and Kubernetes allows ${MAX_DATA_BYTES} (1 MiB). ` +
-      "Remove mappings that are no longer used, or move some to access entries.",
-  );
+  throw new UserError("aws-auth is too large", {
+    reason: `aws-auth ${verb} ${bytes} bytes of data, and Kubernetes allows ${MAX_DATA_BYTES} (1 MiB).`,
+    nextStep: "Remove mappings that are no longer used, or move some to access entries.",
+  });
 }

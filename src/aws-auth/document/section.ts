@@ -45,7 +45,10 @@ function parseSection(dataKey: DataKey, text: string): Section {
     const { kind, message, fix } = fault;
     const line = lineOf(fault.offset);
     if (kind === "limit") {
-      throw new UserError("aws-auth is past this provider's limits", `${dataKey}, line ${line}: ${message} ${fix}`);
+      throw new UserError("aws-auth is past this provider's limits", {
+        reason: `${dataKey}, line ${line}: ${message}`,
+        nextStep: fix,
+      });
     }
     const code = kind === "invalid" ? "unparsable" : "unsupported_yaml";
     const cause =

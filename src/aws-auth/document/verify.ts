@@ -57,9 +57,8 @@ export function verifyEffect(before: AwsAuthDocument, edit: AwsAuthEdit, after: 
 }
 
 function unsafe(dataKey: DataKey, line: number | undefined, outcome: string): UserError {
-  return new UserError(
-    "aws-auth cannot be edited safely",
-    `${dataKey}${line === undefined ? "" : `, line ${line}`}: The text is laid out so that ${outcome} after the edit. ` +
-      `Nothing was changed. Rewrite ${dataKey} as a plain YAML list with one-line values.`,
-  );
+  return new UserError("aws-auth cannot be edited safely", {
+    reason: `${dataKey}${line === undefined ? "" : `, line ${line}`}: The text is laid out so that ${outcome} after the edit. Nothing was changed.`,
+    nextStep: `Rewrite ${dataKey} as a plain YAML list with one-line values.`,
+  });
 }

@@ -54,9 +54,9 @@ export async function releaseAfterDrain<Reason extends string>(
   );
   if (!("result" in outcome)) return outcome;
   if (outcome.result) return { ...outcome, result: outcome.result };
-  throw new UserError(
-    "Nodes still use aws-auth",
-    `Timed out (timeouts.delete) while nodes were leaving ${cluster.label}. Nothing was changed.\n\n` +
-      `Run the destroy again, which goes on waiting. These remain:\n\n${lines(remaining)}`,
-  );
+  throw new UserError("Nodes still use aws-auth", {
+    reason: `Timed out (timeouts.delete) while nodes were leaving ${cluster.label}. Nothing was changed.`,
+    nextStep: "Run the destroy again, which goes on waiting.",
+    details: `These remain:\n\n${lines(remaining)}`,
+  });
 }

@@ -17,10 +17,10 @@ export interface ExportReport extends Export {
 export async function reportExport(connection: ClusterConnection): Promise<ExportReport> {
   const { aws, cluster, description } = connection;
   if (ignoresAwsAuth(description)) {
-    throw new UserError(
-      "This cluster ignores aws-auth",
-      `The ${cluster.label} is in API authentication mode, so aws-auth lets nobody in. Manage its access entries (aws_eks_access_entry) instead.`,
-    );
+    throw new UserError("This cluster ignores aws-auth", {
+      reason: `The ${cluster.label} is in API authentication mode, so aws-auth lets nobody in.`,
+      nextStep: "Manage its access entries (aws_eks_access_entry) instead.",
+    });
   }
   const { document, ownership } = await readSnapshot(connection);
   const cautions: string[] = [];

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { version } from "../../../package.json";
+import { UserError } from "../../support/user-error.ts";
 import { addressOption } from "../address.ts";
 import { folderIn } from "../layout.ts";
 import type { Self } from "../self.ts";
@@ -66,8 +67,9 @@ function place(self: Self, mirror: string, platform: string, address: string): P
   try {
     return placeInMirror(self, mirror, platform, address);
   } catch (cause) {
-    const reason = cause instanceof Error ? cause.message : cause;
-    throw new Error(`Could not install into ${mirror}: ${reason}\nName a folder that you can write to with --dir.`, {
+    throw new UserError("Cannot write to the mirror", {
+      reason: `Could not install into ${mirror}: ${cause instanceof Error ? cause.message : cause}`,
+      nextStep: "Name a folder that you can write to with --dir.",
       cause,
     });
   }

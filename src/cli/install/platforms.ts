@@ -21,7 +21,13 @@ export function platformsFor(form: Self["form"], named: readonly string[], own =
   throw new UserError(
     `Cannot install for ${unfit}`,
     form === "script"
-      ? "Terraform cannot start a script on Windows. Run `install` from the single executable in the release zip."
-      : `This executable runs only on ${own}. Take the release zip for ${unfit}, or run \`install\` from the npm package, which fits every platform but Windows.`,
+      ? {
+          reason: "Terraform cannot start a script on Windows.",
+          nextStep: "Run `install` from the single executable in the release zip.",
+        }
+      : {
+          reason: `This executable runs only on ${own}.`,
+          nextStep: `Take the release zip for ${unfit}, or run \`install\` from the npm package, which fits every platform but Windows.`,
+        },
   );
 }

@@ -125,8 +125,9 @@ function changesOnlySettings(wanted: AwsAuthState, prior: ResourceInstance<Schem
 function refuseAdditions(cluster: Cluster, listed: Mappings, declared: Mappings): void {
   const additions = findAdditions(listed, declared).map(({ arn }) => arn);
   if (additions.length === 0) return;
-  throw new UserError(
-    "This cluster ignores aws-auth",
-    `The ${cluster.label} is in API authentication mode, so these mappings would let nobody in. Nothing was written.\n\nGive them access entries (aws_eks_access_entry) instead.\n\n${lines(additions)}`,
-  );
+  throw new UserError("This cluster ignores aws-auth", {
+    reason: `The ${cluster.label} is in API authentication mode, so these mappings would let nobody in. Nothing was written.`,
+    nextStep: "Give them access entries (aws_eks_access_entry) instead.",
+    details: lines(additions),
+  });
 }

@@ -29,10 +29,11 @@ export async function importById(id: string, call: EksCall): Promise<ResourceIns
   const [name = "", region] = id.split("@");
   const problem = problemWith(id);
   if (problem) {
-    throw new UserError(
-      "Invalid import id",
-      `Use CLUSTER or CLUSTER@REGION, such as "production@eu-west-1". ${problem}`,
-    );
+    throw new UserError("Invalid import id", {
+      reason: `${JSON.stringify(id)} is not an import id.`,
+      nextStep: 'Use CLUSTER or CLUSTER@REGION, such as "production@eu-west-1".',
+      details: problem,
+    });
   }
 
   // The refresh that follows would notice too, but Terraform's error then names neither region nor identity.
@@ -44,10 +45,10 @@ export async function importById(id: string, call: EksCall): Promise<ResourceIns
   });
   if (await operation.findCluster()) return unapplied(name, cluster.region);
   const caller = await operation.runInAws((aws) => aws.getCallerArn());
-  throw new UserError(
-    "Cluster not found",
-    `There is no ${cluster.label} for ${caller}. Check the import id and the account, or give the region as CLUSTER@REGION.`,
-  );
+  throw new UserError("Cluster not found", {
+    reason: `There is no ${cluster.label} for ${caller}.`,
+    nextStep: "Check the import id and the account, or give the region as CLUSTER@REGION.",
+  });
 }
 
 function problemWith(id: string): string | undefined {
@@ -61,18 +62,18 @@ function problemWith(id: string): string | undefined {
 /** Goes by the type alone: for the source provider, OpenTofu sends whatever local name the user gave it. */
 export async function moveFromConfigMap({ type, state }: MoveSource): Promise<ResourceInstance<Schema>> {
   if (!CONFIG_MAP_TYPES.includes(type)) {
-    throw new UserError(
-      "Cannot move this type to eks_aws_auth",
-      `${type} is not one of ${CONFIG_MAP_TYPES.join(", ")}. Let go of it with a \`removed\` block instead: eks_aws_auth adopts the entries that it declares.`,
-    );
+    throw new UserError("Cannot move this type to eks_aws_auth", {
+      reason: `${type} is not one of ${CONFIG_MAP_TYPES.join(", ")}.`,
+      nextStep: "Let go of it with a `removed` block instead: eks_aws_auth adopts the entries that it declares.",
+    });
   }
   const { metadata, data } = (state ?? {}) as ConfigMapState;
   const { name, namespace } = metadata?.[0] ?? {};
   if (name !== "aws-auth" || namespace !== "kube-system") {
-    throw new UserError(
-      "Cannot move this ConfigMap to eks_aws_auth",
-      `The ${type} manages ${namespace}/${name}, not kube-system/aws-auth. Correct \`from\` in the moved block.`,
-    );
+    throw new UserError("Cannot move this ConfigMap to eks_aws_auth", {
+      reason: `The ${type} manages ${namespace}/${name}, not kube-system/aws-auth.`,
+      nextStep: "Correct `from` in the moved block.",
+    });
   }
   const { readAwsAuth } = await import("../../aws-auth/document/index.ts");
   const entries = [...readAwsAuth(data ?? {}).inEffect.keys()];

@@ -33,10 +33,10 @@ export function privateStateOf(instance: ResourceInstance<Schema> | null): Priva
   const stored = (instance?.privateState ?? { version: VERSION, unsettled: [] }) as StoredPrivateState;
   const { version, unsettled, takeOver, ...rest } = stored;
   if (version !== VERSION) {
-    throw new UserError(
-      "State is from a newer provider",
-      `This eks_aws_auth has private state version ${version}, and this release reads up to ${VERSION}. Upgrade the provider.`,
-    );
+    throw new UserError("State is from a newer provider", {
+      reason: `This eks_aws_auth has private state version ${version}, and this release reads up to ${VERSION}.`,
+      nextStep: "Upgrade the provider.",
+    });
   }
   return {
     ...rest,

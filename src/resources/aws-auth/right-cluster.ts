@@ -8,12 +8,11 @@ import type { AwsAuthState } from "./schema.ts";
 export function findUidMismatch(cluster: Cluster, uid: string): UserError | undefined {
   const namesake = findNamesakeWithUid(cluster, uid);
   if (!namesake) return undefined;
-  return new UserError(
-    "cluster_uid belongs to another cluster",
-    `It is the uid of ${namesake.label}, but this resource is for ${cluster.label}.\n\n` +
-      `Set \`region = ${JSON.stringify(namesake.region)}\` on this resource, or read eks_cluster_ready in ${cluster.region}.`,
-    { path: ["cluster_uid"] },
-  );
+  return new UserError("cluster_uid belongs to another cluster", {
+    reason: `It is the uid of ${namesake.label}, but this resource is for ${cluster.label}.`,
+    nextStep: `Set \`region = ${JSON.stringify(namesake.region)}\` on this resource, or read eks_cluster_ready in ${cluster.region}.`,
+    path: ["cluster_uid"],
+  });
 }
 
 export function isMove({ cluster_name, region }: AwsAuthState, to: Cluster): boolean {
@@ -25,9 +24,9 @@ export async function requireOwnAddress(cluster: Cluster, prior: AwsAuthState, c
   if (prior.cluster_name === null || !isMove(prior, cluster)) return;
   const old = await clustersOf(call).cluster(prior.cluster_name, prior.region);
   if (!cluster.sharesAddressWith(old)) return;
-  throw new UserError(
-    "One address serves both clusters",
-    `The mappings are to move from ${old.label} to ${cluster.label}, but the provider's \`kubernetes\` blocks give both the same \`host\`. Nothing was written.\n\n` +
+  throw new UserError("One address serves both clusters", {
+    reason: `The mappings are to move from ${old.label} to ${cluster.label}, but the provider's \`kubernetes\` blocks give both the same \`host\`. Nothing was written.`,
+    nextStep:
       "Set `region` in the `kubernetes` block, so that it applies to one cluster, and add a block with another `host` if the other needs one.",
-  );
+  });
 }

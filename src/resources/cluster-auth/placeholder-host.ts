@@ -12,8 +12,8 @@ export interface Placeholder {
   /** Under .invalid, so that it never resolves. */
   readonly host: string;
   readonly summary: string;
-  readonly cause: string;
-  readonly fix: string;
+  readonly reason: string;
+  readonly nextStep: string;
 }
 
 const ACCOUNT_TIMEOUT_MS = 5 * SECOND;
@@ -21,16 +21,16 @@ const ACCOUNT_TIMEOUT_MS = 5 * SECOND;
 export const UNCONFIGURED: Placeholder = {
   host: "https://eks-provider-configuration-is-not-known-yet.invalid",
   summary: "EKS cluster cannot be looked up yet",
-  cause: 'The `provider "eks"` block uses a value that is known only after apply.',
-  fix: "Apply what it depends on first, or configure it from values that are known during plan.",
+  reason: 'The `provider "eks"` block uses a value that is known only after apply.',
+  nextStep: "Apply what it depends on first, or configure it from values that are known during plan.",
 };
 
 export function unreachable({ label }: Cluster): Placeholder {
   return {
     host: "https://eks-cluster-could-not-be-reached.invalid",
     summary: "EKS cluster has no known endpoint",
-    cause: `EKS gave no endpoint for ${label}.`,
-    fix: "The other warning for this resource says why.",
+    reason: `EKS gave no endpoint for ${label}.`,
+    nextStep: "The other warning for this resource says why.",
   };
 }
 
@@ -39,19 +39,23 @@ export async function absent(cluster: Cluster, previousName: string | null, sign
   return {
     host: "https://eks-cluster-does-not-exist-yet.invalid",
     summary: "EKS cluster does not exist",
-    cause: `There is no cluster ${names.join(" or ")} in ${cluster.region} of ${await account(cluster, signal)}.`,
-    fix: "If it should be there, check the name, the region and the credentials. If this apply replaces a cluster under a new name, set `previous_name`.",
+    reason: `There is no cluster ${names.join(" or ")} in ${cluster.region} of ${await account(cluster, signal)}.`,
+    nextStep:
+      "If it should be there, check the name, the region and the credentials. If this apply replaces a cluster under a new name, set `previous_name`.",
   };
 }
 
 /** Never in silence: hashicorp/helm takes a host that it cannot reach to mean that its releases are gone. */
-export function announce({ host, summary, cause, fix }: Placeholder, mustExist: boolean, call: EksCall): string {
+export function announce({ host, summary, reason, nextStep }: Placeholder, mustExist: boolean, call: EksCall): string {
   if (mustExist && !isRetainForced()) {
-    const detail = `${cause} ${fix}\n\nThis is an error because \`must_exist\` is true. Unset it for the apply that creates the cluster.`;
-    throw new UserError(summary, detail, { path: ["must_exist"] });
+    throw new UserError(summary, {
+      reason,
+      nextStep: `${nextStep}\n\nThis is an error because \`must_exist\` is true. Unset it for the apply that creates the cluster.`,
+      path: ["must_exist"],
+    });
   }
   const danger = `\`host\` is ${host}. That does no harm if this apply creates the cluster. Otherwise do not apply: hashicorp/helm drops the releases that it cannot reach from state. Set \`must_exist = true\` to make this an error.`;
-  call.warn({ summary, detail: `${cause} ${fix}\n\n${danger}` });
+  call.warn({ summary, detail: `${reason} ${nextStep}\n\n${danger}` });
   return host;
 }
 
