@@ -38,6 +38,8 @@ export interface AwsSettings {
   readonly useFipsEndpoint?: boolean;
   readonly caBundleFile?: string;
   readonly maxRetries?: number;
+  /** These come from a command's flags, so advice names those and not the provider block. */
+  readonly isCommand?: boolean;
 }
 
 /** Chooses the way to a URL, through a proxy or not. `ca` replaces the system's trust roots. */

@@ -46,10 +46,12 @@ export function withReachOptions(command: Command, defaultTimeout: string): Comm
 export function openCluster(
   name: string,
   { region, profile, roleArn, host, tlsServerName }: Partial<ReachOptions>,
+  isCommand = true,
 ): Promise<Cluster> {
   const handed = decodeSettings(process.env[SETTINGS_VARIABLE]);
   const settings = {
     ...handed,
+    isCommand,
     // Roles are assumed in this region, so it has to be in the cluster's partition whatever the profile says.
     region: handed.region ?? region,
     ...(profile && { profile, accessKey: undefined, webIdentity: undefined }),

@@ -1,4 +1,5 @@
 import { Command, Option } from "commander";
+import { SETTINGS_VARIABLE } from "../cluster/exec-settings.ts";
 import { ClusterOperation } from "../cluster/operation.ts";
 import { checkClusterName } from "../resources/arguments.ts";
 import { MINUTE } from "../support/duration.ts";
@@ -37,7 +38,9 @@ export function withoutAwsCliWords(args: readonly string[]): string[] {
 }
 
 async function execCredential(audience: string, options: TokenOptions): Promise<object> {
-  const cluster = await openCluster(audience, { ...options, roleArn: options.roleArn ?? options.role });
+  // Started through eks_cluster_auth, it is the provider block that the user can change.
+  const isCommand = !process.env[SETTINGS_VARIABLE];
+  const cluster = await openCluster(audience, { ...options, roleArn: options.roleArn ?? options.role }, isCommand);
   const operation = new ClusterOperation(cluster, { signal: new AbortController().signal, timeoutMs: MINUTE });
   const { token, expiresAt } = cluster.override?.token
     ? { token: cluster.override.token, expiresAt: undefined }

@@ -1,7 +1,9 @@
 import type { AdmissionFailure } from "../kubernetes/index.ts";
-import type { AttemptError, FailureKind, Stage } from "./attempt-error.ts";
+import type { AccessEntryStatus } from "./access-entry.ts";
+import type { AttemptError, Stage } from "./attempt-error.ts";
 import type { Cluster } from "./cluster.ts";
 import { type ClusterDescription, hasAccessEntries } from "./description.ts";
+import { type SettingNames, settingNames } from "./setting-names.ts";
 
 /** What is known and configured already, so that no advice asks for what is there or cannot help. */
 export interface Situation {
@@ -10,6 +12,17 @@ export interface Situation {
   /** Undefined for a type that has no such argument. */
   readonly waitForCreation?: boolean;
   readonly expectedEndpoint?: string;
+  /** What EKS says of the caller's access entry, if it was asked after a 401. */
+  readonly accessEntry?: AccessEntryStatus;
+}
+
+export interface Advice {
+  readonly summary: string;
+  readonly reason: string;
+  /** Whether the reason has the failure's own message in it. */
+  readonly quotesFailure?: boolean;
+  /** The likeliest way past the failure. */
+  readonly nextStep: string;
 }
 
 export const STAGE_NAMES: Readonly<Record<Stage, string>> = {
@@ -25,30 +38,6 @@ export const STAGE_NAMES: Readonly<Record<Stage, string>> = {
   request: "request",
 };
 
-const SUMMARIES: Readonly<Record<FailureKind, string>> = {
-  "no-credentials": "No usable AWS credentials",
-  "aws-denied": "AWS denied access",
-  "aws-unavailable": "AWS did not answer",
-  "aws-refused": "AWS request failed",
-  absent: "EKS cluster not found",
-  deleting: "EKS cluster is being deleted",
-  failed: "EKS cluster has failed",
-  creating: "EKS cluster is not ready",
-  "other-endpoint": "EKS cluster has another endpoint",
-  unreachable: "Kubernetes API is unreachable",
-  rejected: "Kubernetes API is unreachable",
-  unhealthy: "Kubernetes API is not healthy",
-  unauthorized: "Unauthorized by the Kubernetes API",
-  forbidden: "Forbidden by the Kubernetes API",
-  "not-admin": "The caller is not a cluster administrator",
-  "admission-denied": "Admission control denied the request",
-  "webhook-down": "An admission webhook does not answer",
-  busy: "Kubernetes API is overloaded",
-  conflict: "Kubernetes object keeps changing",
-  "not-served": "Kubernetes API does not serve the request",
-  refused: "Kubernetes API refused the request",
-};
-
 const NETWORK_CAUSES: Readonly<Partial<Record<Stage, string>>> = {
   proxy: "could not be reached through the proxy",
   dns: "has a name that does not resolve from here",
@@ -62,125 +51,166 @@ const ADMISSION_NAMES: Readonly<Record<AdmissionFailure["kind"], string>> = {
   quota: "resource quota",
 };
 
-const TUNNEL = "or reach it with `host` or `proxy_url` in the provider's `kubernetes` block";
-
-export function summaryOf(failure: AttemptError): string {
-  return SUMMARIES[failure.kind];
-}
-
-/** What went wrong, as a sentence. It quotes the failure where nothing says it better. */
-export function causeOf(failure: AttemptError, { cluster: { label } }: Situation, identity: string): string {
+export function adviceFor(failure: AttemptError, situation: Situation, identity = "this identity"): Advice {
   const { kind, stage, message } = failure;
+  const { label } = situation.cluster;
+  const names = namesIn(situation);
   const api = `The Kubernetes API of ${label}`;
+  const quoting = (introduction: string, end = "") => ({
+    reason: `${introduction}: ${message}${end}`,
+    quotesFailure: true,
+  });
+  const awsFailed = quoting(`A call to AWS for ${label} did not succeed`);
+  const unusable = quoting(`The ${label} cannot be used`, ".");
+  const checkAws = `Check ${names.awsConnection} and any proxy. If AWS is throttling, raise ${names.retries} or try again.`;
+  const checkHealth = "The control plane may be starting or overloaded. Check its health in EKS, then try again.";
   switch (kind) {
     case "no-credentials":
-      return `There are no AWS credentials that work for ${label}: ${message}`;
+      return {
+        summary: "No usable AWS credentials",
+        ...quoting(`There are no AWS credentials that work for ${label}`),
+        nextStep: `${names.chooseCredentials} or the AWS_* variables. For SSO, run \`aws sso login\`.`,
+      };
     case "aws-denied":
+      return { summary: "AWS denied access", ...awsFailed, nextStep: "Allow that action for this identity in IAM." };
     case "aws-unavailable":
+      return { summary: "AWS did not answer", ...awsFailed, nextStep: checkAws };
     case "aws-refused":
-      return `A call to AWS for ${label} did not succeed: ${message}`;
+      return { summary: "AWS request failed", ...awsFailed, nextStep: checkAws };
     case "absent":
-      return `EKS has no ${label} for ${identity}.`;
+      return {
+        summary: "EKS cluster not found",
+        reason: `EKS has no ${label} for ${identity}.`,
+        nextStep: `Check the name, the region and the account. ${absenceFix(situation)}`,
+      };
     case "deleting":
+      return {
+        summary: "EKS cluster is being deleted",
+        ...unusable,
+        nextStep: "Wait until it is gone, then create it again.",
+      };
     case "failed":
+      return {
+        summary: "EKS cluster has failed",
+        ...unusable,
+        nextStep: "A FAILED cluster does not recover. Replace it.",
+      };
     case "creating":
+      return {
+        summary: "EKS cluster is not ready",
+        ...unusable,
+        nextStep: "Creating a cluster takes about ten minutes. Try again when it is ACTIVE.",
+      };
     case "other-endpoint":
-      return `The ${label} cannot be used: ${message}.`;
+      return {
+        summary: "EKS cluster has another endpoint",
+        ...unusable,
+        nextStep:
+          "`endpoint` is only compared with the cluster's own, and does not say where to connect. Take it from the cluster that `name` and `region` select; for a tunnel, use the provider's `kubernetes` block.",
+      };
     case "unreachable":
-      return `${api} ${NETWORK_CAUSES[stage] ?? "did not answer a request"}.`;
+      return {
+        summary: "Kubernetes API is unreachable",
+        reason: `${api} ${NETWORK_CAUSES[stage] ?? "did not answer a request"}.`,
+        nextStep: networkFix(stage, situation),
+      };
     case "rejected":
-      return stage === "tls"
-        ? `${api} showed a certificate that is not trusted.`
-        : `${api} could not be reached: ${message}`;
+      return {
+        summary: "Kubernetes API is unreachable",
+        ...(stage === "tls"
+          ? { reason: `${api} showed a certificate that is not trusted.` }
+          : quoting(`${api} could not be reached`)),
+        nextStep:
+          stage === "proxy"
+            ? `Check the user and password in the proxy's URL and what it allows, or list the endpoint in ${names.noProxy}.`
+            : `The certificate is not this cluster's. ${certificateFix(situation)}`,
+      };
     case "not-served":
-      return `The server at the address of ${label} does not know a path of the Kubernetes API (404).`;
+      return {
+        summary: "Kubernetes API does not serve the request",
+        reason: `The server at the address of ${label} does not know a path of the Kubernetes API (404).`,
+        nextStep: "Check that any tunnel, gateway or proxy leads to this cluster's API, and passes every path on.",
+      };
     case "unhealthy":
-      return `${api} answers, but is not healthy.`;
+      return {
+        summary: "Kubernetes API is not healthy",
+        reason: `${api} answers, but is not healthy.`,
+        nextStep: checkHealth,
+      };
     case "busy":
-      return `${api} is turning requests away (429 Too Many Requests).`;
+      return {
+        summary: "Kubernetes API is overloaded",
+        reason: `${api} is turning requests away (429 Too Many Requests).`,
+        nextStep: checkHealth,
+      };
     case "unauthorized":
-      return `The ${label} does not accept ${identity} (401 Unauthorized).`;
+      return {
+        summary: "Unauthorized by the Kubernetes API",
+        reason: `The ${label} does not accept ${identity} (401 Unauthorized).`,
+        nextStep: identityFix(situation),
+      };
     case "forbidden":
-      return `The ${label} accepts ${identity}, but does not allow this request: ${message}`;
+      return {
+        summary: "Forbidden by the Kubernetes API",
+        ...quoting(`The ${label} accepts ${identity}, but does not allow this request`),
+        nextStep: `Grant it that request through RBAC${usesAccessEntries(situation) ? " or an access policy" : ""}.`,
+      };
     case "not-admin":
-      return `The ${label} accepts ${identity}, but does not let it do everything, as \`wait_for = "admin"\` requires.`;
+      return {
+        summary: "The caller is not a cluster administrator",
+        reason: `The ${label} accepts ${identity}, but does not let it do everything, as \`wait_for = "admin"\` requires.`,
+        nextStep: `${
+          usesAccessEntries(situation)
+            ? "Associate AmazonEKSClusterAdminPolicy with its access entry, for the whole cluster"
+            : "Map it to a group that is bound to the cluster-admin role"
+        }. If that has just been done, raise \`access_grace\`. If it is meant to have fewer rights, set \`wait_for = "access"\`.`,
+      };
     case "admission-denied":
-      return `In ${label}, ${admissionName(failure)} denied the request: ${message}`;
+      return {
+        summary: "Admission control denied the request",
+        ...quoting(`In ${label}, ${admissionName(failure)} denied the request`),
+        nextStep: `Change the request so that it passes, or have a cluster administrator change ${admissionName(failure)}. More RBAC rights will not help.`,
+      };
     case "webhook-down":
-      return `In ${label}, ${admissionName(failure)} must approve this request, and the API server cannot reach it.`;
+      return {
+        summary: "An admission webhook does not answer",
+        reason: `In ${label}, ${admissionName(failure)} must approve this request, and the API server cannot reach it.`,
+        nextStep:
+          "Its pods may have gone with their nodes. Bring them back, or delete the configuration that holds the webhook, then try again. This lists the configurations with their webhooks:\n\n" +
+          "  kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations -o 'custom-columns=KIND:.kind,NAME:.metadata.name,WEBHOOKS:.webhooks[*].name'",
+      };
     case "conflict":
-      return `Every write to ${label} lost to another writer.`;
+      return {
+        summary: "Kubernetes object keeps changing",
+        reason: `Every write to ${label} lost to another writer.`,
+        nextStep: "Something else writes the same object without pause. Stop it, then try again.",
+      };
     case "refused":
-      return `${api} refused the request: ${message}`;
+      return {
+        summary: "Kubernetes API refused the request",
+        ...quoting(`${api} refused the request`),
+        nextStep: failure.answer.isImmutable
+          ? "An immutable ConfigMap can only be deleted and created again. Have an administrator who does not need it for access do that, without `immutable`."
+          : "Correct what that answer names, then try again.",
+      };
   }
 }
 
-/** The likeliest way past a failure. */
-export function fixFor(failure: AttemptError, situation: Situation): string {
-  switch (failure.kind) {
-    case "no-credentials":
-      return "Give this provider the credentials that hashicorp/aws has: `profile`, `assume_role` or the AWS_* variables. For SSO, run `aws sso login`.";
-    case "aws-denied":
-      return "Allow that action for this identity in IAM.";
-    case "aws-unavailable":
-    case "aws-refused":
-      return "Check `region`, `endpoints`, `custom_ca_bundle` and any proxy. If AWS is throttling, raise `max_retries` or try again.";
-    case "absent":
-      return `Check the name, the region and the account. ${creationFix(situation)}`;
-    case "deleting":
-      return "Wait until it is gone, then create it again.";
-    case "failed":
-      return "A FAILED cluster does not recover. Replace it.";
-    case "creating":
-      return "Creating a cluster takes about ten minutes. Try again when it is ACTIVE.";
-    case "other-endpoint":
-      return "`endpoint` is checked, not dialled. Take it from the cluster that `name` and `region` select; for a tunnel, use the provider's `kubernetes` block.";
-    case "unreachable":
-      return networkFix(failure.stage, situation);
-    case "not-served":
-      return "Check that any tunnel, gateway or proxy leads to this cluster's API, and passes every path on.";
-    case "rejected":
-      return failure.stage === "proxy"
-        ? "Check the user and password in the proxy's URL and what it allows, or list the endpoint in `no_proxy`."
-        : certificateFix(situation);
-    case "unhealthy":
-    case "busy":
-      return "The control plane may be starting or overloaded. Check its health in EKS, then try again.";
-    case "unauthorized":
-      return identityFix(situation);
-    case "forbidden":
-      return `Grant it that request through RBAC${takesPolicies(situation) ? " or an access policy" : ""}.`;
-    case "not-admin":
-      return `${
-        takesPolicies(situation)
-          ? "Associate AmazonEKSClusterAdminPolicy with its access entry, for the whole cluster"
-          : "Map it to a group that is bound to the cluster-admin role"
-      }. If that has just been done, raise \`access_grace\`. If it is meant to have fewer rights, set \`wait_for = "access"\`.`;
-    case "admission-denied":
-      return `Change the request so that it passes, or have a cluster administrator change ${admissionName(failure)}. More RBAC rights will not help.`;
-    case "webhook-down":
-      return (
-        "Its pods may have gone with their nodes. Bring them back, or delete the configuration that holds the webhook, then try again. This lists the configurations with their webhooks:\n\n" +
-        "  kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations -o 'custom-columns=KIND:.kind,NAME:.metadata.name,WEBHOOKS:.webhooks[*].name'"
-      );
-    case "conflict":
-      return "Something else writes the same object without pause. Stop it, then try again.";
-    case "refused":
-      return failure.message.includes("when `immutable` is set")
-        ? "An immutable ConfigMap can only be deleted and created again. Have an administrator who does not need it for access do that, without `immutable`."
-        : "Correct what that answer names, then try again.";
-  }
+export function usesAccessEntries({ cluster, description }: Situation): boolean {
+  return !cluster.override?.token && description !== undefined && hasAccessEntries(description);
+}
+
+function namesIn({ cluster }: Situation): SettingNames {
+  return settingNames(cluster.dependencies.settings);
 }
 
 function admissionName({ answer: { admission } }: AttemptError): string {
   return admission ? `the ${ADMISSION_NAMES[admission.kind]} ${JSON.stringify(admission.name)}` : "admission control";
 }
 
-function takesPolicies({ cluster, description }: Situation): boolean {
-  return !cluster.override?.token && description !== undefined && hasAccessEntries(description);
-}
-
-function creationFix({ waitForCreation, expectedEndpoint }: Situation): string {
+function absenceFix({ cluster, waitForCreation, expectedEndpoint }: Situation): string {
+  if (cluster.dependencies.settings.isCommand)
+    return "They come from --cluster-name, --region, and --profile or --role-arn.";
   if (waitForCreation === undefined) return "If this configuration creates the cluster, list it in `depends_on`.";
   if (waitForCreation) return "If they are right, whatever creates the cluster has not started yet.";
   const elsewhere = "If something else creates the cluster, set `wait_for_creation`.";
@@ -190,34 +220,59 @@ function creationFix({ waitForCreation, expectedEndpoint }: Situation): string {
 }
 
 function identityFix(situation: Situation): string {
-  if (situation.cluster.override?.token)
+  const { cluster, description, accessEntry } = situation;
+  const { otherRole } = namesIn(situation);
+  if (cluster.override?.token)
     return "The token has expired, or is for another cluster. Replace it, or remove it to use the AWS identity.";
-  return takesPolicies(situation)
-    ? "The cluster does not know this identity. Use the same `assume_role` as hashicorp/aws, or give this identity an access entry. If it has one from before its role was re-created, delete that entry and create it again."
-    : "The cluster does not know this identity. Run as the cluster's creator (the same `assume_role` as hashicorp/aws), or have an administrator map it in aws-auth.";
+  const unknown = "The cluster does not know this identity.";
+  if (!usesAccessEntries(situation))
+    return `${unknown} Run as the cluster's creator (use ${otherRole}), or have an administrator map it in aws-auth.`;
+
+  const grant = `Use ${otherRole}, or give this identity an access entry.`;
+  const replace = "delete that entry and create it again.";
+  switch (accessEntry?.status) {
+    case "none":
+      return `${unknown} EKS lists no access entry for it, and ${description?.authenticationMode === "API" ? "ignores aws-auth in API mode" : "aws-auth does not let it in"}. ${grant}`;
+    case "dead":
+      return `The access entry of ${accessEntry.arn} is older than that role or user, which has been re-created, so it lets nobody in. Have an administrator ${replace}`;
+    case "new":
+      return `The access entry of ${accessEntry.arn} was made or changed in the last few minutes, and has not reached the cluster yet. Try again.`;
+    case "valid":
+      return `The access entry of ${accessEntry.arn} is in order, so it is the token that is refused. Check this machine's clock, and that any tunnel or proxy leads to this cluster and passes the Authorization header on.`;
+    default: {
+      const toTell = accessEntry?.denied ? ` Allow ${accessEntry.denied} to be told which it is.` : "";
+      const ifDead = `from before its role was re-created, ${replace}`;
+      return accessEntry?.arn
+        ? `EKS has an access entry for ${accessEntry.arn}. If it is new, try again. If it is ${ifDead}${toTell}`
+        : `${unknown} ${grant} If it has one ${ifDead}${toTell}`;
+    }
+  }
 }
 
-function certificateFix({ cluster: { override } }: Situation): string {
-  const fix = override?.caCertificate
-    ? "Check `cluster_ca_certificate`, `host` and `tls_server_name` in the provider's `kubernetes` block."
-    : override?.host
-      ? "Check that `host` leads to this cluster, and set `tls_server_name` in the provider's `kubernetes` block to the name in the cluster's own endpoint."
-      : "Behind a proxy that inspects TLS, list the endpoint in `no_proxy`.";
-  return `The certificate is not this cluster's. ${fix}`;
+function certificateFix(situation: Situation): string {
+  const { override } = situation.cluster;
+  const { host, tlsServerName, inBlock, noProxy } = namesIn(situation);
+  if (override?.caCertificate)
+    return "Check `cluster_ca_certificate`, `host` and `tls_server_name` in the provider's `kubernetes` block.";
+  return override?.host
+    ? `Check that ${host} leads to this cluster, and set ${tlsServerName}${inBlock} to the name in the cluster's own endpoint.`
+    : `Behind a proxy that inspects TLS, list the endpoint in ${noProxy}.`;
 }
 
-function networkFix(stage: Stage, { cluster, description }: Situation): string {
+function networkFix(stage: Stage, situation: Situation): string {
+  const { cluster, description } = situation;
+  const { host, proxy, inBlock } = namesIn(situation);
+  const tunnel = `or reach it with ${host} or ${proxy}${inBlock}`;
   if (stage === "proxy") return "Check the proxy's address, and that it can reach the endpoint.";
   if (stage === "request")
     return "The connection was made, so the API server may be overloaded or waiting for an admission webhook. Try again, and allow 40 seconds or more for its answer.";
-  if (cluster.override?.host)
-    return "Check `host` in the provider's `kubernetes` block, and that the tunnel behind it is open.";
+  if (cluster.override?.host) return `Check ${host}${inBlock}, and that the tunnel behind it is open.`;
   if (description && !description.publicAccess) {
-    return `The endpoint is private-only. Run from a network that reaches the cluster's VPC and is allowed by its security group, ${TUNNEL}.`;
+    return `The endpoint is private-only. Run from a network that reaches the cluster's VPC and is allowed by its security group, ${tunnel}.`;
   }
   const allowed = description?.publicAccessCidrs ?? [];
   if (allowed.length > 0 && !allowed.includes("0.0.0.0/0")) {
-    return `The public endpoint admits only ${allowed.join(", ")}. Run from one of those, ${TUNNEL}.`;
+    return `The public endpoint admits only ${allowed.join(", ")}. Run from one of those, ${tunnel}.`;
   }
   return "Check DNS, firewalls and any proxy or tunnel between here and the endpoint. A new endpoint can take minutes to answer, so trying again may do.";
 }

@@ -1,5 +1,5 @@
 import { AwsError } from "../aws/index.ts";
-import { type AdmissionFailure, ConnectionError, StatusError } from "../kubernetes/index.ts";
+import { ConnectionError, type StatusDetails, StatusError } from "../kubernetes/index.ts";
 import { SECOND } from "../support/duration.ts";
 
 /** The steps on the way to a cluster, in order. `request` is our own work, once the API has let us in. */
@@ -17,28 +17,30 @@ export const STAGES = [
 ] as const;
 export type Stage = (typeof STAGES)[number];
 
-export type FailureKind =
-  | "no-credentials"
-  | "aws-denied"
-  | "aws-unavailable"
-  | "aws-refused"
-  | "absent"
-  | "deleting"
-  | "failed"
-  | "creating"
-  | "other-endpoint"
-  | "unreachable"
-  | "rejected"
-  | "unhealthy"
-  | "unauthorized"
-  | "forbidden"
-  | "not-admin"
-  | "admission-denied"
-  | "webhook-down"
-  | "busy"
-  | "conflict"
-  | "not-served"
-  | "refused";
+export const FAILURE_KINDS = [
+  "no-credentials",
+  "aws-denied",
+  "aws-unavailable",
+  "aws-refused",
+  "absent",
+  "deleting",
+  "failed",
+  "creating",
+  "other-endpoint",
+  "unreachable",
+  "rejected",
+  "unhealthy",
+  "unauthorized",
+  "forbidden",
+  "not-admin",
+  "admission-denied",
+  "webhook-down",
+  "busy",
+  "conflict",
+  "not-served",
+  "refused",
+] as const;
+export type FailureKind = (typeof FAILURE_KINDS)[number];
 
 export const NOT_YET = Number.POSITIVE_INFINITY;
 export const NEVER = 0;
@@ -55,7 +57,7 @@ export class AttemptError extends Error {
     readonly stage: Stage,
     cause: string,
     readonly retryForMs: number,
-    readonly answer: { readonly retryAfterMs?: number; readonly admission?: AdmissionFailure } = {},
+    readonly answer: StatusDetails = {},
   ) {
     super(cause);
   }
@@ -91,11 +93,8 @@ function fromAws({ failure, message, action }: AwsError, stage: Stage): AttemptE
   }
 }
 
-function fromStatus(
-  { status, message, retryAfterMs, about, admission }: StatusError,
-  stage: Stage,
-  accessGraceMs: number,
-): AttemptError {
+function fromStatus({ status, message, details }: StatusError, stage: Stage, accessGraceMs: number): AttemptError {
+  const { retryAfterMs, objectName, admission } = details;
   if (admission?.denied) return new AttemptError("admission-denied", stage, message, NEVER, { admission });
   if (admission)
     return new AttemptError("webhook-down", stage, message, Math.min(WEBHOOK_RETRY_MS, accessGraceMs), { admission });
@@ -110,6 +109,6 @@ function fromStatus(
   if (status === 409 || status === 410) return new AttemptError("conflict", stage, message, NOT_YET);
   // The object was deleted under a write; or its kind is unknown, or something other than the API is answering.
   if (status === 404)
-    return new AttemptError(about ? "conflict" : "not-served", stage, message, Math.max(accessGraceMs, BRIEFLY));
-  return new AttemptError("refused", stage, message, NEVER);
+    return new AttemptError(objectName ? "conflict" : "not-served", stage, message, Math.max(accessGraceMs, BRIEFLY));
+  return new AttemptError("refused", stage, message, NEVER, { isImmutable: details.isImmutable });
 }

@@ -2,11 +2,13 @@ import { within } from "../support/clock.ts";
 import { SECOND } from "../support/duration.ts";
 import { lines } from "../support/lists.ts";
 import { UserError } from "../support/user-error.ts";
-import { causeOf, fixFor, type Situation, STAGE_NAMES, summaryOf } from "./advice.ts";
+import { checkAccessEntry } from "./access-entry.ts";
+import { adviceFor, type Situation, STAGE_NAMES, usesAccessEntries } from "./advice.ts";
 import { AttemptError, type Stage } from "./attempt-error.ts";
 import type { Cluster } from "./cluster.ts";
 
 const IDENTITY_TIMEOUT_MS = 3 * SECOND;
+const ACCESS_ENTRY_TIMEOUT_MS = 10 * SECOND;
 
 /** The error for an operation that has given up. Its cause is the last attempt's failure. */
 export async function explain(
@@ -18,23 +20,22 @@ export async function explain(
   const { cluster, description } = situation;
   const identity = await identityUsed(cluster, failure.stage, signal);
   const endpoint = description && cluster.endpoint(description)?.url;
-  const cause = causeOf(failure, situation, identity ?? "this identity");
+  const { clock } = cluster.dependencies;
+  const accessEntry =
+    failure.kind === "unauthorized" && usesAccessEntries(situation)
+      ? await within(clock, ACCESS_ENTRY_TIMEOUT_MS, signal, (limited) =>
+          checkAccessEntry(cluster.aws(limited), cluster.name, clock.now()),
+        )
+      : undefined;
+  const { summary, reason, quotesFailure, nextStep } = adviceFor(failure, { ...situation, accessEntry }, identity);
   const details = lines([
     ...(timedOutAfter ? [`Timed out after ${timedOutAfter} on ${cluster.label}`] : []),
     `Stage: ${STAGE_NAMES[failure.stage]}`,
-    ...(cause.includes(failure.message) ? [] : [`Last cause: ${failure.message}`]),
+    ...(quotesFailure ? [] : [`Last cause: ${failure.message}`]),
     `Identity: ${identity ?? (failure.stage === "credentials" ? "none" : "unknown, as STS did not say")}`,
     ...(endpoint ? [`Endpoint: ${endpoint}`] : []),
   ]);
-  return new UserError(summaryOf(failure), [cause, fixFor(failure, situation), details].join("\n\n"), {
-    cause: failure,
-  });
-}
-
-/** Adds paragraphs to an error from `explain`, after its fix and before its details. */
-export function withAdvice({ summary, message, path, cause }: UserError, advice: readonly string[]): UserError {
-  const paragraphs = message.split("\n\n").toSpliced(-1, 0, ...advice);
-  return new UserError(summary, paragraphs.join("\n\n"), { path, cause });
+  return new UserError(summary, { reason, nextStep, details, cause: failure });
 }
 
 /** Why an operation gave up, if that is what `thrown` reports. */

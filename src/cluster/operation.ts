@@ -3,7 +3,7 @@ import { type Endpoint, hasStatus, type KubernetesApi, type ProbeOptions } from 
 import { jittered } from "../support/clock.ts";
 import { formatDuration, MINUTE, SECOND } from "../support/duration.ts";
 import type { UserError } from "../support/user-error.ts";
-import { causeOf, fixFor, type Situation } from "./advice.ts";
+import { adviceFor, type Situation } from "./advice.ts";
 import {
   AttemptError,
   BRIEFLY,
@@ -102,7 +102,7 @@ export class ClusterOperation {
   }
 
   /** What the advice for a failure depends on. */
-  get situation(): Situation {
+  private get situation(): Situation {
     const { waitForCreation, expectedEndpoint } = this.options;
     return { cluster: this.cluster, description: this.description, waitForCreation, expectedEndpoint };
   }
@@ -191,9 +191,13 @@ export class ClusterOperation {
     this.failingSince ??= clock.now();
     if (clock.now() - this.failingSince < LOG_WARNING_AFTER_MS || failure.kind === this.warnedOf?.kind) return;
     this.warnedOf = failure;
-    const advice = `${causeOf(failure, this.situation, "this identity")} ${fixFor(failure, this.situation)}`;
+    const { reason, nextStep } = adviceFor(failure, this.situation);
     const timeLeft = formatDuration(Math.max(0, this.deadline - clock.now()));
-    log(`Still waiting. ${advice}`, { stage: failure.stage, cause: failure.message, time_left: timeLeft }, "warn");
+    log(
+      `Still waiting. ${reason} ${nextStep}`,
+      { stage: failure.stage, cause: failure.message, time_left: timeLeft },
+      "warn",
+    );
   }
 
   private recoverFrom({ kind, stage }: AttemptError): void {

@@ -1,6 +1,7 @@
 import { UserError } from "../support/user-error.ts";
 import { Cluster } from "./cluster.ts";
 import type { Dependencies } from "./dependencies.ts";
+import { settingNames } from "./setting-names.ts";
 
 /** The clusters that one provider configuration can reach. Each is kept, so that its users share connections. */
 export class ClusterPool {
@@ -12,10 +13,10 @@ export class ClusterPool {
   async region(given: string | null | undefined): Promise<string> {
     const region = given ?? (await this.dependencies.aws.defaultRegion());
     if (region) return region;
-    throw new UserError(
-      "No AWS region",
-      "Set `region`, in the provider block or here, or set AWS_REGION, or use a profile that has a region.",
-    );
+    throw new UserError("No AWS region", {
+      reason: "Nothing names the cluster's region.",
+      nextStep: `Set ${settingNames(this.dependencies.settings).region}, or set AWS_REGION, or use a profile that has a region.`,
+    });
   }
 
   async cluster(name: string, givenRegion: string | null | undefined): Promise<Cluster> {

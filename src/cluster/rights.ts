@@ -1,16 +1,16 @@
 import { AwsError } from "../aws/index.ts";
 import type { KubernetesApi, ProbeOptions } from "../kubernetes/index.ts";
 import { within } from "../support/clock.ts";
-import { formatDuration, MINUTE, SECOND } from "../support/duration.ts";
+import { formatDuration, SECOND } from "../support/duration.ts";
 import { poll } from "../support/poll.ts";
 import { UserError } from "../support/user-error.ts";
+import { NEW_ACCESS_MS } from "./access-entry.ts";
 import { AttemptError } from "./attempt-error.ts";
 import type { Cluster } from "./cluster.ts";
 import { type ClusterDescription, hasAccessEntries, isNew } from "./description.ts";
 import { identityUsed } from "./explain.ts";
 import { inARow } from "./in-a-row.ts";
 
-const FRESH_ACCESS_MS = 5 * MINUTE;
 const LOOK_UP_TIMEOUT_MS = 3 * SECOND;
 const FIRST_POLL_MS = SECOND / 4;
 const SLOWEST_POLL_MS = SECOND;
@@ -90,7 +90,7 @@ export class RightsWait {
         const aws = cluster.aws(limited);
         return aws.getAccessChangedAt(cluster.name, await aws.getCallerArn());
       });
-      return changedAt !== undefined && clock.now() - changedAt < FRESH_ACCESS_MS;
+      return changedAt !== undefined && clock.now() - changedAt < NEW_ACCESS_MS;
     } catch (error) {
       if (!(error instanceof AwsError)) throw error;
       // A caller that may never ask would otherwise wait on every plan. One that is throttled waits, to be safe.

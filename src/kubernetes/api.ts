@@ -175,7 +175,7 @@ export class KubernetesApi {
       return await this.json<T>("GET", `${collection}/${encodeURIComponent(name)}`);
     } catch (error) {
       // A gateway's own 404 says nothing about the object, and taking it for absence would fake a finished delete.
-      if (hasStatus(error, 404) && error.about === name) return undefined;
+      if (hasStatus(error, 404) && error.details.objectName === name) return undefined;
       throw error;
     }
   }
@@ -204,13 +204,12 @@ export class KubernetesApi {
     const message = reply?.kind === "Status" ? String(reply.message) : failedChecks.slice(0, 3).join(", ");
     const admission = admissionFailureIn(message);
     const reason = status === 401 && !admission ? "Unauthorized" : message;
-    throw new StatusError(
-      status,
-      `${request.method} ${request.path} answered ${status}${reason && `: ${reason}`}`,
+    throw new StatusError(status, `${request.method} ${request.path} answered ${status}${reason && `: ${reason}`}`, {
       retryAfterMs,
-      reply?.details?.name,
+      objectName: reply?.details?.name,
       admission,
-    );
+      isImmutable: message.includes("when `immutable` is set"),
+    });
   }
 }
 

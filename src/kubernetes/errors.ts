@@ -20,15 +20,21 @@ export interface AdmissionFailure {
   readonly denied: boolean;
 }
 
+export interface StatusDetails {
+  readonly retryAfterMs?: number;
+  /** The object that Kubernetes says the failure is about. */
+  readonly objectName?: string;
+  readonly admission?: AdmissionFailure;
+  /** The object has `immutable` set. */
+  readonly isImmutable?: boolean;
+}
+
 /** The API answered, with something other than success. */
 export class StatusError extends Error {
   constructor(
     readonly status: number,
     message: string,
-    readonly retryAfterMs?: number,
-    /** The object that Kubernetes says the failure is about. */
-    readonly about?: string,
-    readonly admission?: AdmissionFailure,
+    readonly details: StatusDetails = {},
   ) {
     super(message);
   }
@@ -56,5 +62,5 @@ export function admissionFailureIn(message: string): AdmissionFailure | undefine
 
 /** Never true of a status that admission control chose, which does not mean what it otherwise does. */
 export function hasStatus(thrown: unknown, ...statuses: readonly number[]): thrown is StatusError {
-  return thrown instanceof StatusError && !thrown.admission && statuses.includes(thrown.status);
+  return thrown instanceof StatusError && !thrown.details.admission && statuses.includes(thrown.status);
 }

@@ -6,5 +6,12 @@ export {
   type ProbeOptions,
   type UserInfo,
 } from "./api.ts";
-export { type AdmissionFailure, ConnectionError, type ConnectionStage, hasStatus, StatusError } from "./errors.ts";
+export {
+  type AdmissionFailure,
+  ConnectionError,
+  type ConnectionStage,
+  hasStatus,
+  type StatusDetails,
+  StatusError,
+} from "./errors.ts";
 export type * from "./types.ts";

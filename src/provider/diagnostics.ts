@@ -28,7 +28,7 @@ export function messageOf(thrown: unknown): Message {
   const cause = thrown instanceof Error ? thrown.message : String(thrown);
   return {
     summary: "Unexpected error in the provider",
-    detail: `${cause}\n\nThis is a bug. Please report it with the output of a run with TF_LOG_PROVIDER=debug.`,
+    detail: `${cause}\n\nThis is a bug. Please report it. If Terraform ran the provider, add the output of a run with TF_LOG_PROVIDER=debug.`,
   };
 }
 

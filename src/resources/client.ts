@@ -16,10 +16,11 @@ export type EksCall = Call<Client>;
 
 export function clustersOf({ client }: EksCall): ClusterPool {
   if (!isUnknown(client.clusters)) return client.clusters;
-  throw new UserError(
-    "Provider configuration is not known yet",
-    'The provider "eks" block uses a value that is known only after apply, so no request was made. For a data source, list the resource that gives that value in `depends_on`; for an import, apply that resource first.',
-  );
+  throw new UserError("Provider configuration is not known yet", {
+    reason: 'The provider "eks" block uses a value that is known only after apply, so no request was made.',
+    nextStep:
+      "For a data source, list the resource that gives that value in `depends_on`; for an import, apply that resource first.",
+  });
 }
 
 /** A resource's region for a plan. `recorded` is for when neither it nor the provider names one any more. */

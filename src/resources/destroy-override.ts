@@ -1,7 +1,7 @@
 import type { FailureKind } from "../cluster/attempt-error.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { ClusterDescription } from "../cluster/description.ts";
-import { lastFailureOf, withAdvice } from "../cluster/explain.ts";
+import { lastFailureOf } from "../cluster/explain.ts";
 import type { OperationOptions } from "../cluster/operation.ts";
 import { ClusterOperation } from "../cluster/operation.ts";
 import { type Message, messageOf } from "../provider/index.ts";
@@ -31,7 +31,10 @@ const WITHOUT_AWS: readonly FailureKind[] = ["no-credentials", "aws-unavailable"
 export function isRetainForced(): boolean {
   const value = process.env[VARIABLE];
   if (!value || value === "release" || value === "retain") return value === "retain";
-  throw new UserError(`Invalid ${VARIABLE}`, `It is ${JSON.stringify(value)}. Set it to "retain", or unset it.`);
+  throw new UserError(`Invalid ${VARIABLE}`, {
+    reason: `It is ${JSON.stringify(value)}.`,
+    nextStep: 'Set it to "retain", or unset it.',
+  });
 }
 
 /** For work that is not worth a long wait. */
@@ -52,7 +55,7 @@ function withReadHints(thrown: unknown, isRefresh: boolean): unknown {
 
 function withHint(thrown: unknown, hint: string, helps: (kind: FailureKind) => boolean): unknown {
   const failure = lastFailureOf(thrown);
-  return thrown instanceof UserError && failure && helps(failure.kind) ? withAdvice(thrown, [hint]) : thrown;
+  return thrown instanceof UserError && failure && helps(failure.kind) ? thrown.withNextStep(hint) : thrown;
 }
 
 export interface Read<T> {

@@ -36,4 +36,9 @@ export class UserError extends Error {
   with(changes: Partial<UserErrorFields>): UserError {
     return new UserError(this.summary, { ...this.fields, ...changes });
   }
+
+  /** The same error, with one more paragraph after its next step. */
+  withNextStep(paragraph: string): UserError {
+    return this.with({ nextStep: [this.fields.nextStep, paragraph].filter(Boolean).join("\n\n") });
+  }
 }

@@ -382,7 +382,7 @@ describe("the environment and the shared files", () => {
 
     expect(code).toBe(1);
     expect(text).toContain("assumed-role/runner/");
-    expect(text).toContain("the same `assume_role` as hashicorp/aws");
+    expect(text).toContain("use --profile or --role-arn");
     expect(kubernetesCallers(lab)).toEqual([role("runner")]);
   });
 });

@@ -72,7 +72,7 @@ const FAILURES: Failure[] = [
     stage: "credentials",
     arrange: ({ sandbox }) => sandbox.actAs(null),
     cause: "Could not load credentials",
-    fix: "`profile`",
+    fix: "--profile",
   },
   {
     stage: "credentials",

@@ -108,7 +108,7 @@ describe("tunnels and names", () => {
 
     for (const name of [[], ["--tls-server-name", "other.eks.invalid"]]) {
       const { text } = await doctor(sandbox, ["--host", url, ...name]);
-      expect(text).toMatch(/FAILED TLS handshake: .*ERR_TLS_CERT_ALTNAME_INVALID.* set `tls_server_name`/);
+      expect(text).toMatch(/FAILED TLS handshake: .*ERR_TLS_CERT_ALTNAME_INVALID.* set --tls-server-name/);
     }
     expect(lab.record.of("kubernetes")).toEqual([]);
     expect((await doctor(sandbox, ["--host", url, "--tls-server-name", HOSTNAME])).code).toBe(0);
@@ -172,9 +172,9 @@ describe("certificates", () => {
     const tf = await workspace(lab, "", { env: { NODE_TLS_REJECT_UNAUTHORIZED: "0" } });
     tf.env.AWS_CA_BUNDLE = tf.file("unrelated.pem", unrelated);
 
-    expect((await doctor(tf)).text).toMatch(/FAILED AWS credentials: .*UNABLE_TO_VERIFY.* `custom_ca_bundle`/);
+    expect((await doctor(tf)).text).toMatch(/FAILED AWS credentials: .*UNABLE_TO_VERIFY.* AWS_CA_BUNDLE/);
     const missing = await doctor(tf, [], { AWS_CA_BUNDLE: "absent.pem" });
-    expect(missing.text).toContain("(or AWS_CA_BUNDLE) names absent.pem, which cannot be read");
+    expect(missing.text).toContain("AWS_CA_BUNDLE names absent.pem, which cannot be read");
     expect(lab.record.of("aws")).toEqual([]);
 
     const both = tf.file("both.pem", unrelated + lab.aws.certificateAuthority);

@@ -126,7 +126,7 @@ export class AwsAuthEditor {
       ownership,
       deleteIfEmpty: onRemoval === "release",
     }).catch((error) => {
-      if (error instanceof StatusError && (error.status < 500 || error.admission)) this.attempted.pop();
+      if (error instanceof StatusError && (error.status < 500 || error.details.admission)) this.attempted.pop();
       throw error;
     });
 

@@ -8,6 +8,7 @@ import { readSettingFile, type SharedConfig } from "./shared-config.ts";
 
 const RENEW_AHEAD_MS = 5 * 60_000;
 const RETRY_RENEWAL_MS = 10_000;
+const FROM_VARIABLES: WebIdentitySettings = {};
 
 /** The base identity, then each `assume_role` in turn. Every link renews itself before it expires. */
 export function createCredentials(settings: AwsSettings, shared: SharedConfig, sts: RoleAssumers): Credentials {
@@ -29,7 +30,8 @@ function baseCredentials(settings: AwsSettings, shared: SharedConfig, sts: RoleA
   if (settings.accessKey && settings.secretKey)
     return keys(settings.accessKey, settings.secretKey, settings.sessionToken);
   if (settings.webIdentity) return webIdentity(settings.webIdentity, sts);
-  const fromEnvironment = environmentKeys() ?? (process.env.AWS_WEB_IDENTITY_TOKEN_FILE && webIdentity({}, sts));
+  const fromEnvironment =
+    environmentKeys() ?? (process.env.AWS_WEB_IDENTITY_TOKEN_FILE && webIdentity(FROM_VARIABLES, sts));
   if (fromEnvironment && !settings.profile) return fromEnvironment;
 
   const { source, roles } = resolveProfile(shared.sections, shared.profileName);
@@ -79,12 +81,14 @@ function webIdentity(role: WebIdentitySettings, sts: RoleAssumers): Credentials 
     const token =
       role.token ||
       (!role.tokenFile && env.TF_AWS_WEB_IDENTITY_TOKEN) ||
-      (tokenFile && (await readSettingFile("web_identity_token_file", tokenFile)));
+      (tokenFile &&
+        (await readSettingFile(role.tokenFile ? "web_identity_token_file" : "AWS_WEB_IDENTITY_TOKEN_FILE", tokenFile)));
     if (!roleArn || !token) {
-      throw new AwsError(
-        "credentials",
-        "A web identity needs role_arn (or AWS_ROLE_ARN), and web_identity_token or web_identity_token_file (or AWS_WEB_IDENTITY_TOKEN_FILE). Set both.",
-      );
+      const needs =
+        role === FROM_VARIABLES
+          ? "AWS_ROLE_ARN, and a token in the file that AWS_WEB_IDENTITY_TOKEN_FILE names"
+          : "role_arn (or AWS_ROLE_ARN), and web_identity_token or web_identity_token_file (or AWS_WEB_IDENTITY_TOKEN_FILE)";
+      throw new AwsError("credentials", `A web identity needs ${needs}. Set both.`);
     }
     const sessionName = role.sessionName || env.AWS_ROLE_SESSION_NAME;
     return sts.roleAssumerWithWebIdentity({

@@ -37,6 +37,11 @@ export async function loadSharedConfig(settings: AwsSettings): Promise<SharedCon
   const lookUp = (key: string): string | undefined => env[`AWS_${key.toUpperCase()}`] || profile[key];
   const isOn = (key: string): boolean => lookUp(key)?.toLowerCase() === "true";
   const caFile = settings.caBundleFile || lookUp("ca_bundle");
+  const caSetting = settings.caBundleFile
+    ? "custom_ca_bundle"
+    : env.AWS_CA_BUNDLE
+      ? "AWS_CA_BUNDLE"
+      : "The profile's ca_bundle";
   const configuredEndpoint = (id: string): string | undefined =>
     env[`AWS_ENDPOINT_URL_${id.toUpperCase()}`] ||
     env.AWS_ENDPOINT_URL ||
@@ -52,7 +57,7 @@ export async function loadSharedConfig(settings: AwsSettings): Promise<SharedCon
     useDualstackEndpoint: isOn("use_dualstack_endpoint"),
     maxAttempts:
       settings.maxRetries === undefined ? Number(lookUp("max_attempts")) || undefined : settings.maxRetries + 1,
-    ca: caFile ? await readCaBundle(caFile) : undefined,
+    ca: caFile ? await readCaBundle(caSetting, caFile) : undefined,
     endpoint: (service) =>
       settings.endpoints?.[service] ||
       (isOn("ignore_configured_endpoint_urls") ? undefined : configuredEndpoint(SERVICE_IDS[service] ?? service)),
@@ -63,9 +68,10 @@ export async function loadSharedConfig(settings: AwsSettings): Promise<SharedCon
 function requireNamedProfile(settings: AwsSettings, sections: Sections): void {
   const name = settings.profile || process.env.AWS_PROFILE;
   if (!name || name === "default" || sections.has(`profile ${name}`)) return;
+  const [profile, files] = settings.isCommand ? ["--profile", "AWS_CONFIG_FILE"] : ["`profile`", "shared_config_files"];
   throw new AwsError(
     "credentials",
-    `${settings.profile ? "`profile`" : "AWS_PROFILE"} names ${JSON.stringify(name)}, which is in none of the shared AWS files. Correct the name, or set shared_config_files. ` +
+    `${settings.profile ? profile : "AWS_PROFILE"} names ${JSON.stringify(name)}, which is in none of the shared AWS files. Correct the name, or set ${files}. ` +
       `Its heading must be [profile ${name}] in a config file and [${name}] in a credentials file, saved as UTF-8.`,
   );
 }
@@ -102,8 +108,7 @@ function expand(path: string): string {
   return inHome(path.replace(/\$\{(\w+)\}|\$(\w+)/g, (text, braced, bare) => process.env[braced ?? bare] ?? text));
 }
 
-async function readCaBundle(path: string): Promise<string> {
-  const argument = "custom_ca_bundle (or AWS_CA_BUNDLE)";
+async function readCaBundle(argument: string, path: string): Promise<string> {
   const pem = await readSettingFile(argument, path);
   if (pem.includes("-----BEGIN CERTIFICATE-----")) return pem;
   throw new AwsError("other", `${argument} names ${path}, which holds no PEM certificate. Point it at a PEM file.`);

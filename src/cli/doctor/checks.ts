@@ -1,11 +1,11 @@
 import type { Finding } from "../../aws-auth/findings.ts";
-import { fixFor, type Situation } from "../../cluster/advice.ts";
 import { STAGES, type Stage } from "../../cluster/attempt-error.ts";
 import type { Cluster } from "../../cluster/cluster.ts";
 import { lastFailureOf } from "../../cluster/explain.ts";
 import { ClusterOperation } from "../../cluster/operation.ts";
 import { proxyFor } from "../../network/proxy-rules.ts";
 import { messageOf } from "../../provider/index.ts";
+import { UserError } from "../../support/user-error.ts";
 import { inspectAwsAuth, tryWrite } from "./aws-auth.ts";
 
 export interface StageResult {
@@ -72,7 +72,7 @@ export async function runChecks(
     if (wasRead) record({ stage: check, ok: true, detail: await operation.run(tryWrite) });
     return { ok: true, identity, stages, findings, failure: null };
   } catch (error) {
-    const { stage, cause, fix } = failureOf(error, STAGES[passed] ?? "request", operation.situation);
+    const { stage, cause, fix } = failureOf(error, STAGES[passed] ?? "request");
     passAllBefore(stage);
     const failure = { stage: stage === "request" ? check : stage, cause, fix };
     record({ stage: failure.stage, ok: false, detail: cause });
@@ -88,9 +88,10 @@ export function failedToStart(thrown: unknown, onResult: (result: StageResult) =
   return { ok: false, identity: null, stages: [result], findings: [], failure };
 }
 
-function failureOf(thrown: unknown, stage: Stage, situation?: Situation): { stage: Stage; cause: string; fix: string } {
+function failureOf(thrown: unknown, stage: Stage): { stage: Stage; cause: string; fix: string } {
   const failure = lastFailureOf(thrown);
-  if (failure && situation) return { stage: failure.stage, cause: failure.message, fix: fixFor(failure, situation) };
+  if (failure && thrown instanceof UserError)
+    return { stage: failure.stage, cause: failure.message, fix: thrown.fields.nextStep ?? "" };
   const { summary, detail } = messageOf(thrown);
   return { stage, cause: summary, fix: detail };
 }
