@@ -155,7 +155,7 @@ describe("refusals", () => {
     ["a user to remove that the broken key names", [], [userArn("hidden")]],
     ["a user to set that the broken key would shadow", [user("hidden")], []],
   ])("name key, line and fix for %s", (_, set, remove) => {
-    expect(() => edit(broken, set, remove)).toThrow(/^mapRoles, line 9: A tab .* Replace it with spaces/);
+    expect(() => edit(broken, set, remove)).toThrow(/^mapRoles, line 9: A tab .*\sReplace it with spaces/s);
   });
 
   it("cover an account under a broken mapAccounts", () => {
