@@ -1,8 +1,11 @@
 import { defineConfig } from "vitest/config";
+import { LongestFirst } from "./test/support/longest-first.ts";
 
 export default defineConfig({
   test: {
-    maxWorkers: 3,
+    // More than there are cores, since a test spends most of its time waiting.
+    maxWorkers: 6,
+    sequence: { sequencer: LongestFirst },
     projects: [
       { test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 30_000 } },
       {
@@ -10,12 +13,10 @@ export default defineConfig({
           name: "cli",
           include: ["test/cli/**/*.test.ts", "test/lab/**/*.test.ts"],
           globalSetup: "test/support/global-setup.ts",
-          // A worker keeps its API servers from one file to the next.
+          // A worker keeps its API servers and its running providers from one file to the next.
           isolate: false,
           testTimeout: 120_000,
           hookTimeout: 60_000,
-          // After the unit tests, whose workers would otherwise take the place of these.
-          sequence: { groupOrder: 1 },
         },
       },
     ],

@@ -51,6 +51,9 @@ interface State {
   }[];
 }
 
+/** Set by the lab to its value for TF_REATTACH_PROVIDERS. */
+export const LAB_PROVIDERS_VARIABLE = "EKS_ACCEPTANCE_LAB_PROVIDERS";
+
 const VARIABLES = "terraform.tfvars.json";
 /** Settings of the user's that would point Terraform or a provider at other state, another cluster or an override. */
 const FOREIGN_SETTING = /^(TF_(CLI_|VAR_|WORKSPACE|DATA_DIR|REATTACH)|KUBE|EKS_\w+_ON_DESTROY)/;
@@ -145,7 +148,11 @@ export class Terraform {
 
   private async run(executable: string, args: readonly string[], listener?: Listener): Promise<Outcome> {
     const inherited = Object.entries(process.env).filter(([name]) => !FOREIGN_SETTING.test(name));
-    const own = { TF_CLI_CONFIG_FILE: join(this.directory, "cli.tfrc"), CHECKPOINT_DISABLE: "1" };
+    const own = {
+      TF_CLI_CONFIG_FILE: join(this.directory, "cli.tfrc"),
+      CHECKPOINT_DISABLE: "1",
+      TF_REATTACH_PROVIDERS: process.env[LAB_PROVIDERS_VARIABLE],
+    };
     const env = { ...Object.fromEntries(inherited), ...own };
     // Out of Ctrl-C's reach: a create that is cut short can leave something in AWS that is not in state.
     const child = spawn(executable, args, {

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Environment } from "./command.ts";
-import { hashicorpFolder, type ProviderChoice } from "./providers.ts";
+import { hashicorpFolder, type ProviderChoice, SOURCES } from "./providers.ts";
 import { type Reattachment, RunningProvider } from "./running-provider.ts";
 import type { Sandbox } from "./sandbox.ts";
 import { startSchemaFilter } from "./schema-filter.ts";
@@ -54,4 +54,9 @@ export class RunningAws {
 
 function withoutTerraforms(env: Environment): Environment {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !/^TF_(?!AWS_)/.test(name)));
+}
+
+/** A value for TF_REATTACH_PROVIDERS, for a program that runs Terraform on this HCL in the sandbox's environment. */
+export async function serveAws(sandbox: Sandbox, hcl: string): Promise<string> {
+  return JSON.stringify({ [SOURCES.aws]: (await RunningAws.start(sandbox, sandbox.env)).serve(hcl) });
 }
