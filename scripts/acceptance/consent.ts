@@ -30,7 +30,7 @@ export function announce({ name, account, region }: Target, caller: string): voi
   - a VPC with three subnets, an internet gateway, a NAT gateway and its Elastic IP address
   - the EKS cluster ${name} with a public endpoint, at the oldest version on offer, and then again at the newest
   - ${ROLES.length} IAM roles named ${name}-*, an instance profile and a launch template
-  - an Auto Scaling group of one t3.medium instance, and two managed node groups with no nodes
+  - an Auto Scaling group of one t3.small instance, and two managed node groups with no nodes
   - a Fargate profile, and one pod on it
   - two internal load balancers, which the cluster makes
 

@@ -38,6 +38,7 @@ export async function prepareLab(lab: Lab): Promise<Sandbox> {
     throw new Error("The suite needs the real kube-apiserver. Run `node scripts/setup.mjs lab`.");
   Object.assign(eksBehaviour(lab), { leaksInterfaces: true, leaveMs: 1000 });
   lab.aws.pageSize = 10;
+  lab.ec2.freePlan = true;
   lab.onCluster((cluster) => furnish(lab, cluster));
   const sandbox = await Sandbox.open(lab);
   // The second and third take the pauses out of hashicorp/aws's waiters.
@@ -59,7 +60,6 @@ export function leftInLab(lab: Lab): string[] {
   const roles = lab.iam.roles(lab.account).filter((role) => role !== lab.deployer);
   return [
     ...lab.inventory(),
-    ...lab.ec2.routing.keys(),
     ...[...lab.clusters.living(lab.account, lab.region), ...roles, ...lab.iam.profiles].map(({ arn }) => arn),
   ];
 }

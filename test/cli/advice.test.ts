@@ -26,7 +26,7 @@ async function failureOf(tf, options = {}): Promise<string> {
 
 test("each fix leads to the next error and at last to a read, and none speaks of the destroy override", async () => {
   const { lab, cluster } = await settledCluster({ status: "CREATING" });
-  const ci = lab.iam.role("ci").deny("eks:DescribeCluster");
+  const ci = lab.iam.role("ci");
   const reader = `data "eks_aws_auth" "this" {\ncluster_name = "demo"\n${timeouts("3s", "read")}\n}`;
   const tf = await workspace(lab, reader, { caller: null, env: { AWS_REGION: undefined } });
   const map = () => cluster.awsAuth.addRole({ rolearn: ci.arn, username: "ci", groups: ["ci"] });
@@ -35,7 +35,10 @@ test("each fix leads to the next error and at last to a read, and none speaks of
   for (const [error, follow] of [
     [/No AWS region .* set AWS_REGION/, () => (tf.env.AWS_REGION = lab.region)],
     [/no AWS credentials .* the AWS_\* variables.* Stage: AWS credentials/, () => tf.actAs(ci)],
-    [/perform: eks:DescribeCluster .* Allow that action .* Stage: DescribeCluster/, () => ci.allowAll()],
+    [
+      /perform: eks:DescribeCluster .* Allow that action .* Stage: DescribeCluster/,
+      () => ci.allow("eks:DescribeCluster"),
+    ],
     [/is CREATING.* Try again when it is ACTIVE.* Stage: cluster status/, () => cluster.setStatus("ACTIVE")],
     [/does not accept \S+role\/ci\S+ \(401 Unauthorized\).* map it in aws-auth.* Stage: access/, map],
     [/cannot get resource "configmaps".* Grant it that request through RBAC\. .* Stage: access/, grant],
@@ -50,7 +53,7 @@ test("each fix leads to the next error and at last to a read, and none speaks of
 
 test("when a pending change would cure a 401, -target and -refresh=false both get it applied", async () => {
   const { lab, cluster } = await settledCluster({ authenticationMode: "API_AND_CONFIG_MAP" });
-  const ci = lab.iam.role("ci");
+  const ci = lab.iam.role("ci").allowAll();
   const entry = `resource "lab_access_entry" "ci" {\ncluster_name = "demo"\nprincipal_arn = "${ci.arn}"\n}\n`;
   const body = `${roles("dev")}\ncluster_uid = ${DATA}.uid\n${timeouts("3s", "read")}`;
   const tf = await workspace(lab, entry + ready("depends_on = [lab_access_entry.ci]") + awsAuth(body), { caller: ci });
@@ -94,7 +97,7 @@ test("a destroy that cannot reach its cluster is led from the data source to the
 
 test("a dead access entry is named as a cause of a 401, and a break-glass token is not given advice about IAM", async () => {
   const { lab, cluster } = await settledCluster({ authenticationMode: "API" });
-  const ci = lab.iam.role("ci");
+  const ci = lab.iam.role("ci").allowAll();
   cluster.accessEntries.create(ci, { dead: true });
   const tf = await workspace(
     lab,
@@ -118,7 +121,9 @@ test('on_failure = "warn" does not excuse an unknown provider block, and depends
   const { lab } = await settledCluster();
   const block = `resource "terraform_data" "role" { input = "${DEPLOYER}" }
     ${provider("assume_role { role_arn = terraform_data.role.output }")}`;
-  const tf = await workspace(lab, block + ready('on_failure = "warn"'), { caller: lab.iam.user("ci") });
+  const tf = await workspace(lab, block + ready('on_failure = "warn"'), {
+    caller: lab.iam.user("ci").allow("sts:AssumeRole"),
+  });
   expect(await failureOf(tf)).toMatch(/Error: Provider configuration is not known yet .* `depends_on`/);
 
   tf.write(block + ready('on_failure = "warn"\ndepends_on = [terraform_data.role]'));

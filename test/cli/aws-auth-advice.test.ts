@@ -9,7 +9,7 @@ const importBlock = (id) => `import {\nto = ${THIS}\nid = "${id}"\n}\n`;
 
 test("a refused lock-out goes through with the permission that it names, or for another administrator", async () => {
   const { lab, cluster } = await settledCluster();
-  const ci = lab.iam.role("ci");
+  const ci = lab.iam.role("ci").allowAll();
   await cluster.awsAuth.addRole({ rolearn: ci.arn, username: "ci", groups: ["editors"] });
   for (const group of ["editors", "maintainers"])
     await cluster.grant({ group }, { verbs: ["get", "update"], resources: ["configmaps"] });

@@ -10,7 +10,7 @@ const self = (arn, group) =>
 /** A caller that gets in through aws-auth and nothing else. */
 async function mappedCaller(options = {}) {
   const { lab, cluster } = await settledCluster(options);
-  const ci = lab.iam.role("ci", { path: "/pipelines/" });
+  const ci = lab.iam.role("ci", { path: "/pipelines/" }).allowAll();
   await cluster.awsAuth.addRole({ rolearn: role("ci"), username: "ci", groups: ["system:masters"] });
   return { lab, cluster, ci };
 }

@@ -47,7 +47,7 @@ describe.each(["terraform", "tofu"] as const)("with %s", (cli) => {
     const tf = await workspace(lab, clusterCleanup(site.vpcId) + astray, { cli });
     await tf.apply();
 
-    tf.actAs(lab.iam.role("deployer", { account: "444455556666" }));
+    tf.actAs(lab.iam.role("deployer", { account: "444455556666" }).allowAll());
     const refused = await tf.destroy({ fails: true });
     expect(refused.text).toContain(
       `was applied in account ${lab.account}, but the provider's credentials are for 4444`,

@@ -19,7 +19,9 @@ function kubernetes(by: "exec" | "token", body = ""): string {
 
 withRealApi("examples/kubernetes-and-helm installs a chart as the provider block's role, with no AWS CLI", async () => {
   const { lab, cluster } = await settledCluster();
-  const tf = await workspace(lab, example("kubernetes-and-helm"), { caller: lab.iam.user("ci") });
+  const tf = await workspace(lab, example("kubernetes-and-helm"), {
+    caller: lab.iam.user("ci").allow("sts:AssumeRole"),
+  });
 
   await tf.apply({ vars: { cluster_name: "demo", role_arn: DEPLOYER } });
 
@@ -135,7 +137,7 @@ test("previous_name serves only while name does not exist, and satisfies must_ex
 
 withRealApi('wait_for = "admin" holds objects back until a late policy arrives, for at most access_grace', async () => {
   const { lab, cluster } = await settledCluster({ authenticationMode: "API" });
-  const caller = lab.iam.role("ci");
+  const caller = lab.iam.role("ci").allow("eks:Describe*", "eks:List*");
   cluster.accessEntries.create(caller, { ageMs: DAY });
   const tf = await workspace(lab, kubernetes("exec", 'wait_for = "admin"\naccess_grace = "0s"'), { caller });
   const refusal = await tf.plan({ fails: true });

@@ -74,7 +74,7 @@ test("after a 401, doctor asks EKS whether the access entry is missing, dead, ne
   const { lab, cluster } = await settledCluster({ authenticationMode: "API" });
   const sandbox = await Sandbox.open(lab);
   const fixFor = async (caller) => {
-    sandbox.actAs(caller);
+    sandbox.actAs(caller.allow("eks:Describe*", "eks:List*", "iam:GetRole"));
     const { failure } = JSON.parse((await doctor(sandbox, ["--json"])).stdout);
     expect(failure).toMatchObject({ stage: "access", cause: expect.stringContaining("401") });
     return failure.fix;

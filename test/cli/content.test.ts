@@ -184,7 +184,7 @@ test("unreachable, unauthorised or in another account is an error and never 'gon
   const tf = await workspace(lab, awsAuth(config));
   await tf.apply();
 
-  tf.actAs(lab.iam.role("deployer", { account: "444455556666" }));
+  tf.actAs(lab.iam.role("deployer", { account: "444455556666" }).allowAll());
   expect((await tf.apply({ fails: true })).text).toContain(
     "applied in account 111122223333, but the provider's credentials are for 444455556666",
   );

@@ -35,8 +35,8 @@ function logIn(sandbox: Sandbox, accessToken: string, lifeMs = DAY): void {
 describe("the provider block", () => {
   test("a chain of roles passes each one's settings, and the last is who the cluster sees", async () => {
     const lab = await startLab();
-    const ci = lab.iam.user("ci", { account: "444455556666" });
-    const hub = lab.iam.role("hub", { account: "777788889999", trusts: [ci] });
+    const ci = lab.iam.user("ci", { account: "444455556666" }).allow("sts:AssumeRole");
+    const hub = lab.iam.role("hub", { account: "777788889999", trusts: [ci] }).allow("sts:AssumeRole");
     lab.iam.role("deployer", { trusts: [hub], externalId: "shared-word" });
     const cluster = await lab.createCluster("demo", { ageMs: DAY });
     const chain = (externalId) => `
@@ -108,6 +108,7 @@ describe("the provider block", () => {
       "later-file": `profile = "named"\nshared_credentials_files = ["${earlier}", "$HOME/later"]`,
       sso: 'profile = "portal"\nshared_config_files = ["~/sso-config"]',
     };
+    for (const name of Object.keys(bodies)) lab.iam.role(name).allow("eks:Describe*", "eks:List*");
     tf.write(
       Object.entries(bodies)
         .map(([name, body]) => waitThrough(name, body))
@@ -123,7 +124,7 @@ describe("the provider block", () => {
     const { lab, cluster } = await settledCluster();
     const patient = ready(`access_grace = "9h"\n${timeouts("9h", "read")}`);
     const tf = await workspace(lab, provider(`assume_role { role_arn = "${DEPLOYER}" }`) + patient, {
-      caller: lab.iam.user("ci"),
+      caller: lab.iam.user("ci").allow("sts:AssumeRole"),
     });
     const advance = controlTime(tf);
     const jumps = [16 * MINUTE, 60 * MINUTE];
@@ -143,7 +144,7 @@ describe("the provider block", () => {
   test("a saved plan is applied after every token and session of the plan has expired", async () => {
     const { lab, cluster } = await settledCluster();
     const hcl = provider(`assume_role { role_arn = "${DEPLOYER}" }`) + ready() + awsAuth(roles("dev"));
-    const tf = await workspace(lab, hcl, { caller: lab.iam.user("ci") });
+    const tf = await workspace(lab, hcl, { caller: lab.iam.user("ci").allow("sts:AssumeRole") });
     const advance = controlTime(tf);
     advance(-120 * MINUTE);
     const plan = await tf.plan();
@@ -165,7 +166,7 @@ describe("the provider block", () => {
     const nodes = `arn:${partition}:iam::${ACCOUNT}:role/nodes`;
     const block = provider(`region = "${region}"\nassume_role { role_arn = "${lab.deployer.arn}" }`);
     const tf = await workspace(lab, block + awsAuth(`node_roles = ["${nodes}"]`), {
-      caller: lab.iam.user("ci"),
+      caller: lab.iam.user("ci").allow("sts:AssumeRole"),
       env: { AWS_REGION: "us-east-1" },
     });
 
@@ -187,7 +188,10 @@ describe("the provider block", () => {
       lab,
       waitThrough("fips", `${endpoints}\nuse_fips_endpoint = true\nassume_role { role_arn = "${DEPLOYER}" }`) +
         waitThrough("glass", `${endpoints}\nkubernetes {\ncluster_name = "demo"\ntoken = "${token}"\n}`),
-      { caller: lab.iam.user("ci"), env: { AWS_ENDPOINT_URL: other.aws.url } },
+      {
+        caller: lab.iam.user("ci").allow("sts:AssumeRole", "eks:DescribeCluster"),
+        env: { AWS_ENDPOINT_URL: other.aws.url },
+      },
     );
 
     await tf.plan();
@@ -375,7 +379,7 @@ describe("the environment and the shared files", () => {
 
   test("an identity other than the one that made the cluster is named, and no kubeconfig stands in for it", async () => {
     const { lab, cluster } = await settledCluster();
-    const sandbox = await Sandbox.open(lab, { caller: lab.iam.role("runner") });
+    const sandbox = await Sandbox.open(lab, { caller: lab.iam.role("runner").allow("eks:Describe*", "eks:List*") });
     sandbox.env.KUBECONFIG = sandbox.kubeconfig(cluster, { token: cluster.token() });
 
     const { code, text } = await doctor(sandbox);

@@ -125,7 +125,7 @@ const FAILURES: Failure[] = [
   },
   {
     stage: "access",
-    arrange: ({ lab, sandbox }) => sandbox.actAs(lab.iam.role("stranger")),
+    arrange: ({ lab, sandbox }) => sandbox.actAs(lab.iam.role("stranger").allow("eks:Describe*", "eks:List*")),
     cause: "401",
     fix: "does not know this identity",
   },
@@ -201,7 +201,7 @@ withRealApi(
   "the dry run passes a reader with a note, fails on what admission would stop, and stores nothing",
   async () => {
     const { lab, cluster, sandbox } = await scene();
-    const reader = lab.iam.role("reader");
+    const reader = lab.iam.role("reader").allow("eks:Describe*", "eks:List*");
     await cluster.awsAuth.addRole({ rolearn: reader.arn, username: "reader", groups: ["readers"] });
     await cluster.grant({ group: "readers" }, { verbs: ["get"], resources: ["configmaps"] });
     const before = await cluster.admin("GET", AWS_AUTH_PATH);

@@ -99,7 +99,7 @@ test("another account's credentials are refused, or warned of in old state; the 
   const theirs = lab.ec2.addBranchInterface({ ...pod, clusterName: "other" });
   const state = readFileSync(tf.stateFile, "utf8");
 
-  tf.actAs(lab.iam.role("deployer", { account: "444455556666" }));
+  tf.actAs(lab.iam.role("deployer", { account: "444455556666" }).allowAll());
   expect((await tf.destroy({ fails: true })).text).toContain("Error: Credentials are for another AWS account");
   writeFileSync(tf.stateFile, state.replace(/"account_id": ?"\d+",/, ""));
   expect((await tf.destroy()).text).toContain("the credentials are for another account");

@@ -8,7 +8,7 @@ const nodeRoles = `node_roles = ["${NODES}"]`;
 
 test("a dead access entry does not free the caller's mapping, and a replaced one does", async () => {
   const { lab, cluster } = await settledCluster(MIXED);
-  const ci = lab.iam.role("ci");
+  const ci = lab.iam.role("ci").allowAll();
   const grant = { username: "ci", groups: ["editors"] };
   await cluster.awsAuth.addRole({ rolearn: ci.arn, ...grant });
   await cluster.grant({ group: "editors" }, { verbs: ["get", "update"], resources: ["configmaps"] });

@@ -84,7 +84,7 @@ describe.each(["terraform", "tofu"] as const)("with %s", (cli) => {
     const { lab, cluster } = await settledCluster();
     const tf = await workspace(lab, awsAuth(`${roles("dev")}\n${timeouts("2s", "create")}`), {
       cli,
-      caller: lab.iam.role("stranger"),
+      caller: lab.iam.role("stranger").allow("eks:Describe*", "eks:List*"),
     });
 
     const { text } = await tf.apply({ fails: true });

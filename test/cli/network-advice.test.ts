@@ -40,7 +40,7 @@ test("each error on the way to a write gives its cause, a fix that works, and th
   const names = Object.keys(cases);
   const faults = [];
   for (const [name, { fault, on = requests.writeAwsAuth }] of Object.entries(cases)) {
-    const { arn } = lab.iam.role(name);
+    const { arn } = lab.iam.role(name).allow("eks:Describe*", "eks:List*");
     await cluster.awsAuth.addRole({ rolearn: arn, username: name, groups: ["system:masters"] });
     if (fault) faults.push(cluster.door.fail((request) => request.caller === arn && on(request), fault, FOR_EVER));
   }

@@ -27,7 +27,10 @@ describe("proxies", () => {
     const { lab, cluster, env } = await behindProxy();
     const { url } = await lab.startProxy(LOGIN);
     const block = provider(`https_proxy = "${url}"\nassume_role { role_arn = "${DEPLOYER}" }`);
-    const tf = await workspace(lab, block + ready() + awsAuth(roles("dev")), { env, caller: lab.iam.user("ci") });
+    const tf = await workspace(lab, block + ready() + awsAuth(roles("dev")), {
+      env,
+      caller: lab.iam.user("ci").allow("sts:AssumeRole"),
+    });
 
     await tf.apply();
 
@@ -185,7 +188,10 @@ describe("certificates", () => {
 
 test("throttling is waited out, and max_retries sets how much of that the SDK does by itself", async () => {
   const { lab } = await settledCluster();
-  const tf = await workspace(lab, "", { caller: lab.iam.user("ci"), env: { TF_LOG_PROVIDER: "info" } });
+  const tf = await workspace(lab, "", {
+    caller: lab.iam.user("ci").allow("sts:AssumeRole"),
+    env: { TF_LOG_PROVIDER: "info" },
+  });
 
   async function throttledCalls(retries: number): Promise<string[]> {
     const rules = ["sts:AssumeRole", "eks:DescribeCluster"].map((action) => lab.aws.fail(action, "throttle"));

@@ -24,7 +24,7 @@ withRealApi("the guide's read-only role makes a full plan that the deployer then
   await cluster.nodes.add({ role: lab.iam.role("managed") });
 
   const since = lab.record.mark();
-  const planner = lab.iam.role("plan");
+  const planner = lab.iam.role("plan").attach(fromGuide("json"));
   tf.actAs(planner);
   tf.write(stack('accounts = ["444455556666"]'));
   const plan = await tf.plan();
@@ -36,10 +36,9 @@ withRealApi("the guide's read-only role makes a full plan that the deployer then
   ]);
   expect(writes(lab, since)).toEqual([]);
   expect(await cluster.can(planner)).toBe(false);
-  const allowed = [...JSON.parse(fromGuide("json")).Statement[0].Action, "sts:GetCallerIdentity"];
-  const asked = lab.record.of("aws", since).map(({ action }) => action);
-  expect(asked.filter((action) => !allowed.includes(action))).toEqual([]);
-  expect(asked).toContain("iam:GetInstanceProfile");
+  const asked = lab.record.of("aws", since);
+  expect(asked.filter(({ error }) => error)).toEqual([]);
+  expect(asked.map(({ action }) => action)).toContain("iam:GetInstanceProfile");
 
   tf.actAs(lab.deployer);
   await tf.apply({ plan });

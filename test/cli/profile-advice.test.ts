@@ -12,7 +12,7 @@ async function scene() {
     sandbox.file("home/.aws/config", config);
     return command(sandbox, ["token", "--cluster-name", "demo"], env);
   }
-  const keys = lab.iam.user("wren").keys();
+  const keys = lab.iam.user("wren").allow("sts:AssumeRole").keys();
   return { lab, sandbox, token, keys, role: `role_arn = ${lab.iam.role("target").arn}\n` };
 }
 
@@ -29,7 +29,9 @@ test("each broken profile works once it is mended as its error says", async () =
   const sso = `sso_session = work\nsso_account_id = ${ACCOUNT}\n`;
   const portal = "[sso-session work]\nsso_region = us-west-2\nsso_start_url = https://portal.lab.invalid\n";
   const from = (source) => `${role}credential_source = ${source}\n`;
-  const container = { AWS_CONTAINER_CREDENTIALS_FULL_URI: server.containerUrl(lab.iam.role("container")) };
+  const container = {
+    AWS_CONTAINER_CREDENTIALS_FULL_URI: server.containerUrl(lab.iam.role("container").allow("sts:AssumeRole")),
+  };
 
   for (const [advice, broken, mended, env = {}] of [
     ["Keep one of them", `${fromBase}credential_source = Environment\n${base}`, fromBase + base],

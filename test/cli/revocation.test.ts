@@ -45,7 +45,7 @@ describe.each(["terraform", "tofu"] as const)("with %s, a tainted resource", (cl
     await tf.run(["taint", THIS]);
     const args = ["-refresh=false"];
 
-    tf.actAs(lab.iam.role("deployer", { account: "444455556666" }));
+    tf.actAs(lab.iam.role("deployer", { account: "444455556666" }).allowAll());
     expect((await tf.apply({ args, fails: true })).text).toContain("Credentials are for another AWS account");
 
     tf.actAs(lab.deployer);

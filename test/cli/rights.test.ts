@@ -9,7 +9,7 @@ const WITH_ENTRIES = { authenticationMode: "API_AND_CONFIG_MAP" };
 
 test("nothing is sent to a cluster until the caller's new policy has taken effect", async () => {
   const { lab, cluster } = await settledCluster({ ...WITH_ENTRIES, accessDelays: { policyMs: DAY } });
-  const ci = lab.iam.role("ci", { path: "/pipelines/" });
+  const ci = lab.iam.role("ci", { path: "/pipelines/" }).allow("eks:Describe*", "eks:List*");
   cluster.accessEntries.create(ci, { ageMs: DAY });
   cluster.accessEntries.associate(ci, ADMIN, { type: "cluster" });
   cluster.door.after(requests.listNamespaces, () => (cluster.accessEntries.delays.policyMs = 0), { skip: 2 });
@@ -37,7 +37,7 @@ test("a caller with few rights waits only while its access is fresh, and then ge
   };
   lab.iam.role("cannot-ask").deny("eks:ListAccessEntries");
   const hcl = Object.entries(callers).map(([name, { ageMs, wait }]) => {
-    cluster.accessEntries.create(lab.iam.role(name), { ageMs });
+    cluster.accessEntries.create(lab.iam.role(name).allow("eks:Describe*", "eks:List*"), { ageMs });
     return waitThrough(name, `assume_role { role_arn = "${lab.iam.role(name).arn}" }`, wait);
   });
   const tf = await workspace(lab, hcl.join(""));
@@ -58,7 +58,7 @@ test("a caller with few rights waits only while its access is fresh, and then ge
 
 test('wait_for = "admin" fails for a lesser caller, and each way on that it names works', async () => {
   const { lab, cluster } = await settledCluster(WITH_ENTRIES);
-  const ci = lab.iam.role("ci");
+  const ci = lab.iam.role("ci").allow("eks:Describe*", "eks:List*");
   cluster.accessEntries.create(ci, { policy: "AmazonEKSAdminPolicy", ageMs: DAY });
   const tf = await workspace(lab, ready('wait_for = "admin"\naccess_grace = "1s"'), { caller: ci });
 

@@ -37,7 +37,7 @@ function secretVariables(values: Record<string, string | undefined>) {
 
 withRealApi("no secret reaches state, a saved plan, the trace log or any process's arguments", async () => {
   const { lab } = await settledCluster({ hostname: "demo.eks.invalid" });
-  const keys = lab.iam.role("ci").keys();
+  const keys = lab.iam.role("ci").allowAll().keys();
   const proxy = await lab.startProxy({ username: "build", password: PASSWORD });
   const { hcl, env } = secretVariables({ secret: keys.secretAccessKey, session: keys.sessionToken, proxy: proxy.url });
   const block = provider(`

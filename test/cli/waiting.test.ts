@@ -119,7 +119,7 @@ describe("eks_cluster_ready", () => {
 
   test("a refused caller gets its grace, is not needed for `api`, and can be a warning", async () => {
     const { lab, cluster } = await settledCluster();
-    const stranger = lab.iam.role("stranger");
+    const stranger = lab.iam.role("stranger").allow("eks:Describe*", "eks:List*");
     const tf = await workspace(lab, ready('access_grace = "1s"'), { caller: stranger });
     expect((await tf.plan({ fails: true })).text).toMatch(
       /Unauthorized .* Stage: access .* Identity: \S+assumed-role\/stranger/,

@@ -37,7 +37,7 @@ export class Lab extends World {
     { account = ACCOUNT, region = REGION }: LabOptions,
   ) {
     super(account, region);
-    this.deployer = this.iam.role("deployer");
+    this.deployer = this.iam.role("deployer").allowAll();
     this.clusters = new Clusters(this, backend);
     this.aws = new AwsServer(this, this.clusters);
   }
@@ -81,7 +81,7 @@ export class Lab extends World {
 
   /** Everything in EC2 and ELB that Terraform or a controller has made and not deleted, and instance profiles with tags. */
   inventory(): string[] {
-    const { vpcs, subnets, securityGroups, interfaces, volumes, launchTemplates, instances } = this.ec2;
+    const { vpcs, subnets, securityGroups, interfaces, volumes, launchTemplates, routing, instances } = this.ec2;
     const maps = [
       vpcs,
       subnets,
@@ -89,6 +89,7 @@ export class Lab extends World {
       interfaces,
       volumes,
       launchTemplates,
+      routing,
       this.elb.loadBalancers,
       this.elb.targetGroups,
     ];

@@ -2,7 +2,14 @@ import type { AwsAuthContent } from "./cluster/aws-auth.ts";
 
 interface Payloads {
   /** `action` is spelt as in IAM. `error` is the AWS error code, if the call failed. */
-  aws: { action: string; region: string; caller?: string; params: Record<string, unknown>; error?: string };
+  aws: {
+    action: string;
+    region: string;
+    caller?: string;
+    userAgent: string;
+    params: Record<string, unknown>;
+    error?: string;
+  };
   /** `caller` is the IAM principal behind a valid token; `username` is who the cluster took it for. */
   kubernetes: {
     cluster: string;

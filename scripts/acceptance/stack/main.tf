@@ -67,3 +67,16 @@ resource "aws_iam_role_policy_attachment" "this" {
   role       = aws_iam_role.this[each.value.role].name
   policy_arn = "arn:${data.aws_partition.this.partition}:iam::aws:policy/${each.value.policy}"
 }
+
+# The stranger may find the cluster, so that it is the cluster that refuses it and not IAM.
+resource "aws_iam_role_policy" "stranger" {
+  role = aws_iam_role.this["stranger"].name
+  policy = jsonencode({
+    Version = "2012-10-17"
+    Statement = [{
+      Effect   = "Allow"
+      Action   = "eks:DescribeCluster"
+      Resource = "arn:${data.aws_partition.this.partition}:eks:${var.region}:${var.account}:cluster/${var.name}"
+    }]
+  })
+}

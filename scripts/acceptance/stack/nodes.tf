@@ -1,5 +1,10 @@
 # One self-managed node, which nothing but eks_aws_auth maps.
 
+locals {
+  # An account on the free plan cannot launch t3.medium, which is EKS's default.
+  instance_type = "t3.small"
+}
+
 data "aws_ssm_parameter" "image" {
   name = "/aws/service/eks/optimized-ami/${local.version}/amazon-linux-2023/x86_64/standard/recommended/image_id"
 }
@@ -12,7 +17,7 @@ resource "aws_iam_instance_profile" "nodes" {
 resource "aws_launch_template" "nodes" {
   name                   = var.name
   image_id               = data.aws_ssm_parameter.image.insecure_value
-  instance_type          = "t3.medium"
+  instance_type          = local.instance_type
   vpc_security_group_ids = [aws_eks_cluster.this.vpc_config[0].cluster_security_group_id]
 
   iam_instance_profile {
@@ -66,6 +71,7 @@ resource "aws_eks_node_group" "this" {
   node_group_name = each.key
   node_role_arn   = aws_iam_role.this[each.key].arn
   subnet_ids      = aws_subnet.private[*].id
+  instance_types  = [local.instance_type]
 
   scaling_config {
     desired_size = 0

@@ -1,6 +1,6 @@
+import { denial, refusalOf } from "./authorization/authorize.ts";
 import { CLUSTER, clusterOf, names, type Routes } from "./eks-common.ts";
 import { describeAccessEntry, describePolicies } from "./eks-descriptions.ts";
-import { AwsError } from "./errors.ts";
 import type { Call } from "./service.ts";
 
 const ENTRY = `${CLUSTER}/access-entries/:principalArn`;
@@ -30,12 +30,10 @@ function entryReply(call: Call) {
   return { accessEntry: describeAccessEntry(cluster, cluster.accessEntries.get(call.params.principalArn)) };
 }
 
-function createAccessEntry(call: Call) {
+async function createAccessEntry(call: Call) {
   const { principalArn, type, username, kubernetesGroups: groups, tags } = call.params;
-  if (["EC2_LINUX", "EC2_WINDOWS"].includes(type) && !call.session.principal.may("iam:PassRole")) {
-    const message = `User: ${call.session.arn} is not authorized to perform: iam:PassRole on resource: ${principalArn}`;
-    throw new AwsError(403, "AccessDeniedException", message);
-  }
+  const refusal = ["EC2_LINUX", "EC2_WINDOWS"].includes(type) && (await refusalOf(call, "iam:PassRole", principalArn));
+  if (refusal) throw denial("json", call.session, refusal);
   clusterOf(call).accessEntries.create(principalArn, { type, username, groups, tags });
   return entryReply(call);
 }

@@ -1,3 +1,4 @@
+import type { World } from "../world.ts";
 import { AwsError } from "./errors.ts";
 import {
   alreadyExists,
@@ -26,7 +27,12 @@ const INLINE_POLICIES = { characters: 10_240, message: "Maximum policy size of 1
 
 const policiesOf = stateOf(() => new Map<string, Policy>());
 
-/** Policies are stored for Terraform to read back. They decide nothing: see `Principal.deny`. */
+/** The version in effect of a policy that was made in the lab. */
+export function managedDocument(world: World, arn: string): string | undefined {
+  const policy = policiesOf(world).get(arn);
+  return policy?.versions.get(policy.defaultVersion);
+}
+
 export const policyActions: Record<string, Action> = {
   ...taggingActions("Policy", policyOf),
 

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { World } from "../world.ts";
+import { type PolicyDocument, type Statement, statementsOf } from "./authorization/policy.ts";
 import { partitionOf } from "./partitions.ts";
 
 export interface Keys {
@@ -25,7 +26,7 @@ export interface PrincipalOptions {
 }
 
 export interface Trust {
-  /** Who may assume the role. Default: anyone. */
+  /** Who may assume the role. Default: anyone whose own policies allow it. */
   trusts?: Principal[];
   externalId?: string;
   /** The one token that AssumeRoleWithWebIdentity accepts. */
@@ -36,7 +37,7 @@ export interface Trust {
 
 export const uniqueId = (prefix: string) => prefix + randomBytes(8).toString("hex").toUpperCase();
 
-/** An IAM user or role. It may do anything that has not been denied. */
+/** An IAM user or role. It may do nothing until a policy allows it. */
 export class Principal {
   readonly id: string;
   readonly arn: string;
@@ -51,7 +52,8 @@ export class Principal {
   maxSessionDuration = 3600;
   trust: Trust = {};
   trustPolicy = '{"Version":"2012-10-17","Statement":[]}';
-  #denied: string[] = [];
+  /** What a test has granted or denied. Policies that came through the API count too. */
+  statements: Statement[] = [];
 
   constructor(
     private readonly identities: Identities,
@@ -66,21 +68,24 @@ export class Principal {
     this.canonicalArn = kind === "role" ? `arn:${partition}:iam::${account}:role/${name}` : this.arn;
   }
 
-  /** Actions as IAM spells them; a trailing `*` matches the rest. */
+  attach(policy: PolicyDocument | string): this {
+    this.statements.push(...statementsOf(policy));
+    return this;
+  }
+
+  /** Actions as in a policy, wildcards included, on every resource. */
+  allow(...actions: string[]): this {
+    return this.attach({ Statement: { Effect: "Allow", Action: actions, Resource: "*" } });
+  }
+
   deny(...actions: string[]): this {
-    this.#denied.push(...actions);
-    return this;
+    return this.attach({ Statement: { Effect: "Deny", Action: actions, Resource: "*" } });
   }
 
+  /** Makes it an administrator, and lifts what was denied. */
   allowAll(): this {
-    this.#denied = [];
-    return this;
-  }
-
-  may(action: string): boolean {
-    return !this.#denied.some((denied) =>
-      denied.endsWith("*") ? action.startsWith(denied.slice(0, -1)) : action === denied,
-    );
+    this.statements = [];
+    return this.allow("*");
   }
 
   /** New keys, which never expire unless asked to. */

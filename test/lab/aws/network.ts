@@ -130,6 +130,7 @@ export class Network {
     const domain = placement.region === "us-east-1" ? "ec2.internal" : `${placement.region}.compute.internal`;
     const instance: Instance = {
       id: resourceId("i"),
+      instanceType: "m5.large",
       zone: this.subnets.get(options.subnetId ?? "")?.zone ?? `${placement.region}a`,
       securityGroupIds: [],
       privateIp,
@@ -152,7 +153,7 @@ export class Network {
     return instance;
   }
 
-  /** Whatever its protection. Interfaces without `deleteOnTermination`, and volumes, are detached and stay. */
+  /** Whatever its protection. Interfaces and volumes without `deleteOnTermination` are detached and stay. */
   terminate(instance: Instance, afterMs = this.shuttingDownMs): void {
     if (instance.state === "shutting-down" || instance.state === "terminated") return;
     instance.state = "shutting-down";
@@ -165,7 +166,11 @@ export class Network {
         this.detach(eni);
         if (deleteOnTermination) this.deleteInterface(eni.id);
       }
-      for (const volume of this.volumes.values()) if (volume.instanceId === instance.id) volume.instanceId = undefined;
+      for (const volume of this.volumes.values()) {
+        if (volume.instanceId !== instance.id) continue;
+        volume.instanceId = undefined;
+        if (volume.deleteOnTermination) this.deleteVolume(volume.id);
+      }
       this.world.record.add({ type: "network", id: instance.id, what: "terminated" });
     };
     if (afterMs > 0) this.world.lifetime.after(afterMs, finish);
@@ -218,7 +223,15 @@ export class Network {
   addVolume(options: Partial<Volume> = {}): Volume {
     const location = this.#locate(options);
     const zone = `${location.region}a`;
-    return this.#add(this.volumes, { id: resourceId("vol"), zone, sizeGiB: 8, tags: {}, ...options, ...location });
+    return this.#add(this.volumes, {
+      id: resourceId("vol"),
+      zone,
+      sizeGiB: 8,
+      createdAt: new Date(),
+      tags: {},
+      ...options,
+      ...location,
+    });
   }
 
   deleteVolume(id: string): void {

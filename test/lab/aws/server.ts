@@ -1,35 +1,47 @@
+import { randomUUID } from "node:crypto";
 import { createServer as createHttpServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { createServer as createHttpsServer } from "node:https";
 import { buffer } from "node:stream/consumers";
 import type { Clusters } from "../cluster/clusters.ts";
 import { createAuthority } from "../net/certificates.ts";
-import type { HttpResponse } from "../net/http.ts";
+import { type HttpResponse, textResponse } from "../net/http.ts";
 import { LOOPBACK, serve } from "../net/listen.ts";
 import { type Rule, type RuleOptions, Rules } from "../rules.ts";
 import type { World } from "../world.ts";
+import { denial, refusalOf } from "./authorization/authorize.ts";
 import { CLUSTER_SERVICES } from "./cluster-services.ts";
 import { ec2 } from "./ec2.ts";
 import { elb } from "./elb.ts";
 import { AwsError, commonError } from "./errors.ts";
 import type { Session } from "./identities.ts";
+import { Buckets, chargesOf, isRead, type Rate } from "./rate-limits.ts";
 import { errorReply, successReply } from "./replies.ts";
-import { type Params, pageOf, parseQuery, type Service } from "./service.ts";
+import { type Call, type Params, pageOf, parseQuery, type Service } from "./service.ts";
 import { type SignedRequest, signatureOf, verify } from "./signature.ts";
-import { assumeRoleWithWebIdentity } from "./sts.ts";
+import { assumeRoleWithWebIdentity, sts } from "./sts.ts";
 
 const SERVICES: Record<string, Service> = { ...CLUSTER_SERVICES, ec2, elasticloadbalancing: elb };
 /** A name that only the lab's proxy and hosts file know. */
 export const AWS_HOSTNAME = "aws.lab.invalid";
 
+/** What a client gets when its call never reaches AWS. */
+const NOT_AWS = {
+  reset: "reset",
+  hang: "hang",
+  "proxy-page": textResponse(200, "<html><body><h1>Sign in to use this network</h1></body></html>", "text/html"),
+  "empty-reply": textResponse(200, ""),
+} as const;
+
 export interface AwsCall {
   action: string;
   region: string;
   params: Params;
+  userAgent: string;
 }
 
 /** An action as IAM spells it, where a trailing `*` matches the rest, or a predicate. */
 export type AwsMatch = string | ((call: AwsCall) => boolean);
-export type AwsFault = "throttle" | "server-error" | "unavailable" | "denied" | "reset" | "hang" | AwsError;
+export type AwsFault = "throttle" | "server-error" | "unavailable" | "denied" | keyof typeof NOT_AWS | AwsError;
 type Hook = (call: AwsCall) => unknown;
 
 /** Every service on one URL, told apart by the service that a request is signed for. */
@@ -40,6 +52,11 @@ export class AwsServer {
   certificateAuthority: string | undefined;
   /** The most items in one page of any list. Small, so that a client that does not page is caught. */
   pageSize = 2;
+  /** How long each reply takes. */
+  latencyMs = 0;
+  /** Throttle EC2 and ELB at the rates that AWS publishes. */
+  rateLimits = true;
+  readonly #buckets = new Buckets();
   readonly #faults = new Rules<AwsCall, AwsFault>();
   readonly #before = new Rules<AwsCall, Hook>();
   readonly #after = new Rules<AwsCall, Hook>();
@@ -65,20 +82,12 @@ export class AwsServer {
     return this.#faults.add(predicate(match), fault, options);
   }
 
-  /** Throttles as AWS does: the matching calls share a bucket of `burst` tokens, which refills steadily. */
-  limitRate(match: AwsMatch, { burst, perSecond }: { burst: number; perSecond: number }): Rule {
+  /** A limit besides AWS's own, which the matching calls share. */
+  limitRate(match: AwsMatch, rate: Rate): Rule {
     const matches = predicate(match);
-    let tokens = burst;
-    let filledAt = Date.now();
-    const overLimit = (call: AwsCall) => {
-      if (!matches(call)) return false;
-      tokens = Math.min(burst, tokens + ((Date.now() - filledAt) / 1000) * perSecond);
-      filledAt = Date.now();
-      if (tokens < 1) return true;
-      tokens -= 1;
-      return false;
-    };
-    return this.fail(overLimit, "throttle", { times: Infinity });
+    const buckets = new Buckets();
+    const isOverLimit = (call: AwsCall) => matches(call) && !buckets.take([{ bucket: "", tokens: 1, ...rate }]);
+    return this.fail(isOverLimit, "throttle", { times: Infinity });
   }
 
   before(match: AwsMatch, hook: Hook, options?: RuleOptions): Rule {
@@ -95,6 +104,7 @@ export class AwsServer {
     if (!body) return;
     const { method = "", headers } = incoming;
     const reply = await this.#answer({ method, headers, body, url: new URL(incoming.url ?? "/", this.url) });
+    if (this.latencyMs > 0) await this.world.lifetime.sleep(this.latencyMs);
     if (reply === "reset") response.destroy();
     else if (reply !== "hang") {
       const date = new Date(this.world.now()).toUTCString();
@@ -108,23 +118,25 @@ export class AwsServer {
     const name = signature?.service ?? "sts";
     const service = SERVICES[name] ?? unknownService(request);
     const { action, params } = service.parse(request);
-    const call = { action: `${name}:${action}`, region: signature?.region ?? "", params };
+    const userAgent = request.headers["user-agent"] ?? "";
+    const call = { action: `${name}:${action}`, region: signature?.region ?? "", params, userAgent };
     const verdict = signature && verify(world, request, signature);
     const session = verdict && "session" in verdict ? verdict.session : undefined;
     const record = (error?: string) =>
       world.record.add({ type: "aws", ...call, caller: session?.principal.arn, error });
 
     for (const hook of this.#before.claim(call)) await world.lifetime.guard(() => hook(call));
-    const fault = this.#faults.claim(call).next().value;
-    if (fault === "reset" || fault === "hang") {
+    const fault = this.#faults.claim(call).next().value ?? (this.#isOverLimit(call, session) ? "throttle" : undefined);
+    if (isNotAws(fault)) {
       record(fault);
-      return fault;
+      return NOT_AWS[fault];
     }
 
     let reply: HttpResponse;
     try {
       if (fault instanceof AwsError) throw fault;
-      if (fault === "denied") throw denial(service, call, session);
+      if (fault === "denied")
+        throw denial(service.protocol, session, { ...call, resource: "*", decision: "not-allowed" });
       if (fault)
         throw commonError(service.protocol, fault, fault === "throttle" ? "Rate exceeded" : "Please try again");
       if (verdict && "fault" in verdict) throw commonError(service.protocol, verdict.fault, verdict.message);
@@ -137,7 +149,13 @@ export class AwsServer {
       record(error.code);
     }
     for (const hook of this.#after.claim(call)) await world.lifetime.guard(() => hook(call));
-    return reply;
+    return { ...reply, headers: { ...reply.headers, "x-amzn-requestid": randomUUID() } };
+  }
+
+  #isOverLimit({ action, region, params, userAgent }: AwsCall, session: Session | undefined): boolean {
+    // Tests take the pauses out of hashicorp/aws's polling, so its reads come faster than they ever would on AWS.
+    if (!this.rateLimits || (isRead(action) && userAgent.includes("terraform-provider-aws/"))) return false;
+    return !this.#buckets.take(chargesOf(action, params, this.pageSize), `${session?.principal.account} ${region}`);
   }
 
   async #perform(service: Service, action: string, call: AwsCall, session: Session | undefined): Promise<object> {
@@ -146,8 +164,7 @@ export class AwsServer {
     if (!session) throw new AwsError(403, "MissingAuthenticationToken", "Request is missing Authentication Token");
     const perform = service.actions[action];
     if (!perform) throw new AwsError(400, "InvalidAction", `The lab does not implement ${call.action}`);
-    if (action !== "GetCallerIdentity" && !session.principal.may(call.action)) throw denial(service, call, session);
-    return perform({
+    const served: Call = {
       ...call,
       world,
       clusters,
@@ -155,7 +172,11 @@ export class AwsServer {
       account: session.principal.account,
       page: (items, keyOf, token, limit) =>
         pageOf(items, keyOf, token, Math.min(Number(limit ?? Infinity), this.pageSize)),
-    });
+    };
+    // GetCallerIdentity needs no permission, and AssumeRole's depends on the role.
+    const refusal = service === sts ? undefined : await refusalOf(served, call.action);
+    if (refusal) throw denial(service.protocol, session, refusal);
+    return perform(served);
   }
 }
 
@@ -175,16 +196,6 @@ function predicate(match: AwsMatch): (call: AwsCall) => boolean {
   return ({ action }) => (match.endsWith("*") ? action.startsWith(match.slice(0, -1)) : action === match);
 }
 
-function denial({ protocol }: Service, { action, region, params }: AwsCall, session: Session | undefined): AwsError {
-  const { partition, account } = session?.principal ?? {};
-  const resource = params.cluster
-    ? `arn:${partition}:eks:${region}:${account}:cluster/${params.cluster}`
-    : (params.RoleArn ?? "*");
-  const preamble = protocol === "ec2" ? "You are not authorized to perform this operation. " : "";
-  const cause = `because no identity-based policy allows the ${action} action`;
-  return commonError(
-    protocol,
-    "denied",
-    `${preamble}User: ${session?.arn} is not authorized to perform: ${action} on resource: ${resource} ${cause}`,
-  );
+function isNotAws(fault: AwsFault | undefined): fault is keyof typeof NOT_AWS {
+  return typeof fault === "string" && fault in NOT_AWS;
 }

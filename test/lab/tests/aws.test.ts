@@ -51,7 +51,7 @@ describe("every service", () => {
       "RequestExpired",
       "ExpiredToken",
     ]);
-    expect(await codesFromEachService(lab, lab.iam.user("nobody").deny("*").keys())).toEqual([
+    expect(await codesFromEachService(lab, lab.iam.user("nobody").keys())).toEqual([
       "AccessDeniedException",
       "AccessDenied",
       "UnauthorizedOperation",
@@ -110,7 +110,7 @@ describe("EKS", () => {
       resourcesVpcConfig: { endpointPublicAccess: false, endpointPrivateAccess: true },
     });
 
-    const stranger = lab.iam.user("stranger", { account: "444455556666" }).keys();
+    const stranger = lab.iam.user("stranger", { account: "444455556666" }).allowAll().keys();
     expect(await codeOf(clients(lab, stranger).eks.describeCluster(demo))).toBe("ResourceNotFoundException");
     expect(await codeOf(clients(lab, undefined, "cn-northwest-1").eks.describeCluster(demo))).toBe(
       "ResourceNotFoundException",

@@ -5,6 +5,8 @@ import { expect, test, vi } from "vitest";
 import { startLab } from "../../support/index.ts";
 import { provisionInstance, provisionService, provisionStack } from "../index.ts";
 
+const LAMBDA = "arn:aws:lambda:us-west-2:111122223333:function:api";
+
 async function start() {
   const lab = await startLab();
   const config = { ...lab.clientConfig(), maxAttempts: 1 };
@@ -139,6 +141,89 @@ test("lists come in pages, tags twenty at a time, and too many calls are throttl
   lab.aws.limitRate("elasticloadbalancing:*", { burst: 1, perSecond: 0 });
   const tags = () => codeOf(v2.describeTags({ ResourceArns: arns.slice(1) }));
   expect([await tags(), await tags()]).toEqual(["ok", "Throttling"]);
+});
+
+test("targets have AWS's states and reasons, and can flap", async () => {
+  const { lab, launch, v2 } = await start();
+  lab.elb.healthLagMs = 0;
+  const node = launch();
+  const targets = [{ id: node.id }, { id: "10.0.0.1", instanceId: node.id }, { id: "10.9.0.1" }, { id: LAMBDA }];
+  const groups = targets.map((target, index) => lab.elb.addTargetGroup(`group-${index}`, { targets: [target] }));
+  const healths = () =>
+    Promise.all(
+      groups.map(async ({ arn }) => {
+        const { TargetHealthDescriptions } = await v2.describeTargetHealth({ TargetGroupArn: arn });
+        return Object.values(TargetHealthDescriptions[0].TargetHealth).join(" ");
+      }),
+    );
+  expect(new Set(await healths())).toEqual(new Set(["unused Target.NotInUse"]));
+  lab.elb.addLoadBalancer("web", { targetGroupArns: groups.map(({ arn }) => arn) });
+  expect(await healths()).toEqual(["healthy", "healthy", "healthy", "unavailable Target.HealthCheckDisabled"]);
+  const [lambda] = (await v2.describeTargetGroups({ TargetGroupArns: [groups[3].arn] })).TargetGroups;
+  expect([lambda.TargetType, lambda.VpcId]).toEqual(["lambda", undefined]);
+
+  lab.ec2.terminate(node, 0);
+  lab.elb.flap(targets[2], 60_000);
+  groups[3].healthCheckEnabled = true;
+  expect(await healths()).toEqual([
+    "unused Target.InvalidState",
+    "unhealthy Target.Timeout",
+    "unhealthy Target.FailedHealthChecks",
+    "healthy",
+  ]);
+  lab.elb.flap(targets[2], 0);
+  await eventually(async () => expect((await healths())[2]).toBe("healthy"));
+});
+
+test("an internet gateway stays attached until an internet-facing load balancer's interfaces have gone", async () => {
+  const { lab, site, ec2 } = await start();
+  const { InternetGatewayId } = (await ec2.createInternetGateway()).InternetGateway;
+  const attachment = { InternetGatewayId, VpcId: site.vpcId };
+  await ec2.attachInternetGateway(attachment);
+  lab.elb.addLoadBalancer("inner", { subnetIds: site.subnetIds, scheme: "internal" });
+  const outer = lab.elb.addLoadBalancer("outer", { subnetIds: site.subnetIds });
+  expect(await codeOf(ec2.detachInternetGateway(attachment))).toBe("DependencyViolation");
+
+  lab.elb.deleteLoadBalancer(outer);
+  expect(lab.elb.hasPublicAddressIn(site.vpcId)).toBe(true);
+  await eventually(() => ec2.detachInternetGateway(attachment));
+});
+
+test("an instance takes along the volumes that say so", async () => {
+  const { lab, launch, ec2 } = await start();
+  const node = launch();
+  const [root, data] = [true, false].map((each) =>
+    lab.ec2.addVolume({ instanceId: node.id, deleteOnTermination: each }),
+  );
+  const { Reservations } = await ec2.describeInstances({ InstanceIds: [node.id] });
+  expect(Reservations[0].Instances[0].BlockDeviceMappings).toMatchObject([
+    { Ebs: { VolumeId: root.id, DeleteOnTermination: true } },
+    { Ebs: { VolumeId: data.id, DeleteOnTermination: false } },
+  ]);
+  expect(await codeOf(ec2.deleteVolume({ VolumeId: data.id }))).toBe("VolumeInUse");
+
+  lab.ec2.terminate(node, 0);
+  expect((await ec2.describeVolumes()).Volumes).toMatchObject([
+    { VolumeId: data.id, State: "available", CreateTime: data.createdAt },
+  ]);
+  expect(await codeOf(ec2.deleteVolume({ VolumeId: data.id }))).toBe("ok");
+});
+
+test("a proxy can answer in AWS's place, and the record has each caller's user agent", async () => {
+  const { lab } = await start();
+  const ask = () => fetch(`${lab.aws.url}/?Action=GetCallerIdentity`, { headers: { "user-agent": "probe/1" } });
+  lab.aws.fail("sts:*", "proxy-page");
+  lab.aws.fail("sts:*", "empty-reply");
+
+  const replies = [await ask(), await ask(), await ask()];
+
+  expect(replies.map(({ status, headers }) => [status, headers.has("x-amzn-requestid")])).toEqual([
+    [200, false],
+    [200, false],
+    [403, true],
+  ]);
+  expect([await replies[0].text(), await replies[1].text()]).toEqual([expect.stringMatching(/^<html>/), ""]);
+  expect(lab.record.of("aws").map(({ userAgent }) => userAgent)).toEqual(Array(3).fill("probe/1"));
 });
 
 test("a call that the lab lacks is refused by its name", async () => {

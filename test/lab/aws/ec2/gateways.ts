@@ -30,7 +30,8 @@ export const gatewayActions: Record<string, Action> = {
 
   DetachInternetGateway(call) {
     const gateway = find(call, "igw");
-    if (all(call, "nat").some(({ vpcId, interfaceId }) => interfaceId && vpcId === gateway.vpcId))
+    const hasNat = all(call, "nat").some(({ vpcId, interfaceId }) => interfaceId && vpcId === gateway.vpcId);
+    if (hasNat || call.world.elb.hasPublicAddressIn(gateway.vpcId))
       throw dependencyViolation(`Network ${gateway.vpcId} has some mapped public address(es).`);
     gateway.vpcId = undefined;
     return { return: true };

@@ -80,9 +80,11 @@ function stateOf({ state }: Instance) {
 
 function describeReservation(call: Call, instance: Instance) {
   const living = untilTerminated(instance);
+  const volumes = [...call.world.ec2.volumes.values()].filter(({ instanceId }) => instanceId === instance.id);
   const description = {
     instanceId: instance.id,
     instanceState: stateOf(instance),
+    instanceType: instance.instanceType,
     launchTime: instance.launchedAt,
     placement: { availabilityZone: instance.zone },
     privateDnsName: living?.privateDnsName ?? "",
@@ -91,6 +93,10 @@ function describeReservation(call: Call, instance: Instance) {
     subnetId: living?.subnetId,
     groupSet: groupSet(call, living?.securityGroupIds ?? []),
     iamInstanceProfile: living?.profile && { arn: living.profile.arn, id: living.profile.id },
+    blockDeviceMapping: volumes.map(({ id: volumeId, deleteOnTermination = false }, index) => ({
+      deviceName: `/dev/xvd${String.fromCharCode(97 + index)}`,
+      ebs: { volumeId, status: "attached", deleteOnTermination },
+    })),
     operator: operatorOf(instance),
     tagSet: tagSet(instance.tags),
   };

@@ -13,6 +13,7 @@ const VOLUMES: Kind<Volume> = {
     "volume-id": (volume) => volume.id,
     "availability-zone": (volume) => volume.zone,
     "attachment.instance-id": (volume) => volume.instanceId,
+    "attachment.delete-on-termination": (volume) => volume.instanceId && String(volume.deleteOnTermination ?? false),
     status: statusOf,
   },
 };
@@ -30,14 +31,15 @@ export const volumeActions: Record<string, Action> = {
 };
 
 function describe(volume: Volume) {
-  const { id: volumeId, instanceId } = volume;
+  const { id: volumeId, instanceId, deleteOnTermination = false } = volume;
   return {
     volumeId,
     size: volume.sizeGiB,
     volumeType: "gp3",
     availabilityZone: volume.zone,
     status: statusOf(volume),
-    attachmentSet: instanceId ? [{ volumeId, instanceId, status: "attached", deleteOnTermination: false }] : [],
+    createTime: volume.createdAt,
+    attachmentSet: instanceId ? [{ volumeId, instanceId, status: "attached", deleteOnTermination }] : [],
     operator: operatorOf(volume),
     tagSet: tagSet(volume.tags),
   };

@@ -32,10 +32,12 @@ export const classicActions: Record<string, Action> = {
   },
 
   DescribeInstanceHealth: (call) => ({
-    InstanceStates: lookUp(call).targets.map((target) => ({
-      InstanceId: target.id,
-      State: call.world.elb.isHealthy(target) ? "InService" : "OutOfService",
-    })),
+    InstanceStates: lookUp(call).targets.map((target) => {
+      const { State } = call.world.elb.healthOf(target);
+      return State === "healthy"
+        ? { InstanceId: target.id, State: "InService", ReasonCode: "N/A" }
+        : { InstanceId: target.id, State: "OutOfService", ReasonCode: State === "initial" ? "ELB" : "Instance" };
+    }),
   }),
 
   DeleteLoadBalancer(call) {
@@ -50,7 +52,7 @@ function describe({ world }: Call, balancer: LoadBalancer) {
   return {
     LoadBalancerName: balancer.name,
     DNSName: dnsName(balancer),
-    Scheme: "internet-facing",
+    Scheme: balancer.scheme,
     VPCId: balancer.vpcId,
     Subnets: balancer.subnetIds,
     SecurityGroups: balancer.securityGroupIds,

@@ -5,15 +5,33 @@ import { DEFAULT_SUBNET, DEFAULT_VPC, type Placement, type Tags } from "../netwo
 import { partitionOf } from "../partitions.ts";
 
 export interface Target {
-  /** An instance's id, or an IP address. */
+  /** An instance's id, an IP address or a Lambda function's ARN. */
   id: string;
   /** The instance on which an IP address lives. Without one it is outside the lab, and stays healthy. */
   instanceId?: string;
+  /** What its health checks say, whatever it runs on. */
+  health?: keyof typeof REASONS | "healthy";
 }
+
+export interface TargetHealth {
+  State: string;
+  Reason?: string;
+}
+
+const REASONS = {
+  initial: "Elb.InitialHealthChecking",
+  unhealthy: "Target.FailedHealthChecks",
+  draining: "Target.DeregistrationInProgress",
+  unavailable: "Target.HealthCheckDisabled",
+};
 
 export interface TargetGroup extends Placement {
   arn: string;
   name: string;
+  /** Default: whatever its targets are. A group of Lambda functions is in no VPC. */
+  targetType?: "instance" | "ip" | "lambda";
+  /** Default: on, but for Lambda. A target that is not checked is `unavailable`, and gets traffic all the same. */
+  healthCheckEnabled?: boolean;
   targets: Target[];
   tags: Tags;
 }
@@ -22,6 +40,7 @@ export interface LoadBalancer extends Placement {
   arn: string;
   name: string;
   type: "classic" | "application" | "network";
+  scheme: "internet-facing" | "internal";
   subnetIds: string[];
   securityGroupIds: string[];
   /** One listener forwards to each. A classic load balancer has `targets` in their place. */
@@ -49,6 +68,8 @@ export class LoadBalancing {
   /** What every health check is said to be. AWS allows no interval under five seconds, which tests cannot spare. */
   healthCheck = { intervalSeconds: 1, unhealthyThreshold: 2 };
   readonly #interfaces = new Map<string, string[]>();
+  /** The interfaces of internet-facing load balancers, which outlast them. */
+  readonly #publicInterfaces: string[] = [];
   readonly #lingering = new Set<LoadBalancer>();
 
   constructor(private readonly world: World) {}
@@ -62,6 +83,7 @@ export class LoadBalancing {
       arn: arnOf(placement, `loadbalancer/${path}`),
       name,
       type,
+      scheme: "internet-facing",
       subnetIds,
       securityGroupIds,
       targetGroupArns: [],
@@ -91,7 +113,13 @@ export class LoadBalancing {
       balancer.arn,
       interfaces.map(({ id }) => id),
     );
+    if (balancer.scheme === "internet-facing") this.#publicInterfaces.push(...interfaces.map(({ id }) => id));
     return balancer;
+  }
+
+  /** While it has, the VPC's internet gateway cannot be detached. */
+  hasPublicAddressIn(vpcId: string | undefined): boolean {
+    return !!vpcId && this.#publicInterfaces.some((id) => this.world.ec2.interfaces.get(id)?.vpcId === vpcId);
   }
 
   /** It leaves every list at once, and lets go of what it holds later. */
@@ -145,10 +173,25 @@ export class LoadBalancing {
     if (this.targetGroups.delete(group.arn)) this.#record(group, "deleted");
   }
 
-  isHealthy({ id, instanceId = id }: Target): boolean {
+  /** The target fails its checks for a while, and recovers. */
+  flap(target: Target, forMs: number): void {
+    target.health = "unhealthy";
+    this.world.lifetime.after(forMs, () => {
+      target.health = undefined;
+    });
+  }
+
+  /** For a target that is in use and checked. ELB knows that an instance has stopped, but an address only times out. */
+  healthOf({ id, instanceId = id, health }: Target): TargetHealth {
+    if (health) return health === "healthy" ? { State: health } : { State: health, Reason: REASONS[health] };
     const instance = this.world.ec2.instances.get(instanceId);
-    if (!instance) return !instanceId.startsWith("i-");
-    return instance.state === "running" || Date.now() < (instance.stoppedAt ?? 0) + this.healthLagMs;
+    const answers = instance
+      ? instance.state === "running" || Date.now() < (instance.stoppedAt ?? 0) + this.healthLagMs
+      : !instanceId.startsWith("i-");
+    if (answers) return { State: "healthy" };
+    return id === instanceId
+      ? { State: "unused", Reason: "Target.InvalidState" }
+      : { State: "unhealthy", Reason: "Target.Timeout" };
   }
 
   #record({ arn }: { arn: string }, what: "created" | "deleted"): void {
@@ -159,6 +202,12 @@ export class LoadBalancing {
     return { account, region, vpcId };
   }
 }
+
+export function targetTypeOf({ targetType, targets: [first] }: TargetGroup): NonNullable<TargetGroup["targetType"]> {
+  return targetType ?? (first?.id.startsWith("i-") ? "instance" : first?.id.includes(":lambda:") ? "lambda" : "ip");
+}
+
+export const isChecked = (group: TargetGroup) => group.healthCheckEnabled ?? targetTypeOf(group) !== "lambda";
 
 const suffix = () => randomBytes(8).toString("hex");
 

@@ -2,7 +2,7 @@ import { isVisible } from "../ec2/listing.ts";
 import { AwsError } from "../errors.ts";
 import type { Action, Call } from "../service.ts";
 import { dnsName, invalid, named, page, tagList } from "./listing.ts";
-import type { LoadBalancer, TargetGroup } from "./load-balancing.ts";
+import { isChecked, type LoadBalancer, type Target, type TargetGroup, targetTypeOf } from "./load-balancing.ts";
 
 function balancers({ world }: Call): LoadBalancer[] {
   return [...world.elb.loadBalancers.values()].filter(({ type }) => type !== "classic");
@@ -77,24 +77,29 @@ export const v2Actions: Record<string, Action> = {
         : [...call.world.elb.targetGroups.values()];
     const { items, NextMarker } = page(call, all);
     const used = forwarders(call);
-    const TargetGroups = items.map(({ arn, name, vpcId, targets }) => ({
-      TargetGroupArn: arn,
-      TargetGroupName: name,
-      VpcId: vpcId,
-      TargetType: targets.some(({ id }) => id.startsWith("i-")) ? "instance" : "ip",
+    const TargetGroups = items.map((group) => ({
+      TargetGroupArn: group.arn,
+      TargetGroupName: group.name,
+      VpcId: targetTypeOf(group) === "lambda" ? undefined : group.vpcId,
+      TargetType: targetTypeOf(group),
+      HealthCheckEnabled: isChecked(group),
       HealthCheckIntervalSeconds: call.world.elb.healthCheck.intervalSeconds,
       UnhealthyThresholdCount: call.world.elb.healthCheck.unhealthyThreshold,
-      LoadBalancerArns: used.get(arn) ?? [],
+      LoadBalancerArns: used.get(group.arn) ?? [],
     }));
     return { TargetGroups, NextMarker };
   },
 
   DescribeTargetHealth(call) {
-    const { arn, targets } = targetGroup(call);
-    const used = balancers(call).some(({ targetGroupArns }) => targetGroupArns.includes(arn));
-    const TargetHealthDescriptions = targets.map((target) => ({
-      Target: { Id: target.id, Port: 8080 },
-      TargetHealth: { State: !used ? "unused" : call.world.elb.isHealthy(target) ? "healthy" : "unhealthy" },
+    const group = targetGroup(call);
+    const used = balancers(call).some(({ targetGroupArns }) => targetGroupArns.includes(group.arn));
+    const healthOf = (target: Target) =>
+      used
+        ? call.world.elb.healthOf(isChecked(group) ? target : { health: "unavailable", ...target })
+        : { State: "unused", Reason: "Target.NotInUse" };
+    const TargetHealthDescriptions = group.targets.map((target) => ({
+      Target: { Id: target.id, Port: targetTypeOf(group) === "lambda" ? undefined : 8080 },
+      TargetHealth: healthOf(target),
     }));
     return { TargetHealthDescriptions };
   },
@@ -126,7 +131,7 @@ function describeBalancer(each: LoadBalancer) {
     LoadBalancerName: each.name,
     DNSName: dnsName(each),
     Type: each.type,
-    Scheme: "internet-facing",
+    Scheme: each.scheme,
     State: { Code: "active" },
     VpcId: each.vpcId,
     AvailabilityZones: each.subnetIds.map((SubnetId) => ({ SubnetId })),

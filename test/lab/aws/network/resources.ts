@@ -33,6 +33,7 @@ export interface Subnet extends Resource, Placement {
 }
 
 export interface Instance extends Resource, Placement {
+  instanceType: string;
   zone: string;
   subnetId?: string;
   securityGroupIds: string[];
@@ -87,8 +88,11 @@ export interface NetworkInterface extends Resource, Placement {
 export interface Volume extends Resource {
   zone: string;
   sizeGiB: number;
+  createdAt: Date;
   /** Where it is attached. */
   instanceId?: string;
+  /** It goes with that instance. */
+  deleteOnTermination?: boolean;
 }
 
 export interface LaunchTemplateVersion {
