@@ -38,7 +38,7 @@ const schema = {
   name: required(clusterName, "The cluster's name."),
   previous_name: optional(
     clusterName,
-    "The cluster to use while `name` does not exist. Set it for the apply that renames a cluster.",
+    "The cluster to use while `name` does not exist. Set it for the apply that replaces a cluster under a new name.",
   ),
   must_exist: defaulted(bool, false, "Fail instead of warning when there is no cluster."),
   region,
