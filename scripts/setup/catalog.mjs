@@ -38,6 +38,14 @@ export const PROGRAMS = {
     accepts: minorOfOne(34),
     fallback: EMBEDDED,
   },
+  "kube-controller-manager": {
+    package: "kubernetes-server",
+    version: "1.34.3",
+    path: "bin/kube-controller-manager",
+    ask: VERSION,
+    accepts: minorOfOne(34),
+    fallback: EMBEDDED,
+  },
   etcd: {
     package: "etcd",
     version: "3.4.16",
@@ -94,8 +102,16 @@ const FOR_THE_MODULE = ["provider-aws-5", "provider-cloudinit", "provider-null",
 
 export const SETS = {
   demo: ["terraform-any"],
-  bench: ["terraform", "kube-apiserver", "etcd", "aws", "provider-http", "provider-kubernetes"],
-  lab: ["kube-apiserver", "etcd"],
+  bench: [
+    "terraform",
+    "kube-apiserver",
+    "kube-controller-manager",
+    "etcd",
+    "aws",
+    "provider-http",
+    "provider-kubernetes",
+  ],
+  lab: ["kube-apiserver", "kube-controller-manager", "etcd"],
   module: FOR_THE_MODULE,
   test: Object.keys(PROGRAMS).filter((name) => !FOR_THE_MODULE.includes(name)),
 };

@@ -29,13 +29,13 @@ withRealApi("it names each object that is stuck; once they move, it waits for th
   await tf.apply();
   expect(lab.record.of("aws")).toEqual([]);
   for (const controller of [loadBalancer, service]) controller.stop();
-  Object.assign(manager, { cascadeMs: Infinity, claimsInUse: true });
+  manager.pause();
   await Promise.all([pool, pool.nodeClass, retained, ...going].map((object) => object.delete()));
 
   const destroy = await tf.start("destroy");
   for (const name of ["stalled", "late"]) await destroy.printed(`eks_finalizer_wait.${name}: Destruction complete`);
-  Object.assign(manager, { cascadeMs: 0, claimsInUse: false });
   karpenter.drainBlocked = true;
+  manager.resume();
   for (const controller of [loadBalancer, service]) controller.start();
   await lab.record.waitFor("finalizer", ({ name }) => name === "old");
   const looksAtClaims = (since) =>

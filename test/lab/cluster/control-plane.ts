@@ -67,11 +67,12 @@ export class ControlPlane implements Backend {
 
     const response = await this.api.send(request);
     const namespace = /^\/api\/v1\/namespaces\/([^/?]+)(\?|$)/.exec(url)?.[1];
-    if (method === "DELETE" && namespace && response.status === 200) await this.#finalize(namespace);
+    if (method === "DELETE" && namespace && response.status === 200 && !this.api.real?.hasControllerManager)
+      await this.#finalize(namespace);
     return response;
   }
 
-  /** There is no controller manager to do it, and clients wait until a namespace is gone. */
+  /** In place of the controller manager, since clients wait until a namespace is gone. */
   async #finalize(name: string): Promise<void> {
     const path = `/api/v1/namespaces/${name}`;
     const { body } = await this.api.send(jsonRequest("GET", path, this.api.adminToken));

@@ -1,67 +1,111 @@
 import { Controller, type Reconciler } from "./controller.ts";
-import { CLAIMS, VOLUMES } from "./kinds.ts";
-import type { Created } from "./objects.ts";
-import { hash, ownedBy } from "./site.ts";
+import { CLAIMS, STORAGE_CLASSES, VOLUMES } from "./kinds.ts";
+import type { ApiObject, Created } from "./objects.ts";
+import { ownedBy } from "./site.ts";
 
 const DRIVER = "ebs.csi.aws.com";
+/** The provisioner of EKS's own `gp2` class, whose work Kubernetes hands to the driver. */
+const IN_TREE = "kubernetes.io/aws-ebs";
+const PROVISIONED_BY = "pv.kubernetes.io/provisioned-by";
 
-/** The EBS CSI driver. It deletes the disk of a Released volume whose policy is Delete, and never any other. */
+const volumeIdOf = ({ spec }: ApiObject): string => spec.csi?.volumeHandle ?? spec.awsElasticBlockStore.volumeID;
+
+function isToBeDeleted({ metadata, spec }: ApiObject): boolean {
+  const provisioner = metadata.annotations?.[PROVISIONED_BY];
+  return (provisioner === DRIVER || provisioner === IN_TREE) && spec.persistentVolumeReclaimPolicy === "Delete";
+}
+
+/**
+ * The EBS CSI driver. It gives a claim its volume at once, since no pod will ever ask. It deletes the disk of a
+ * Released volume that it provisioned and whose policy is Delete, and never any other.
+ */
 export class EbsDriver extends Controller {
+  /** True stands for `--k8s-tag-cluster-id`, which the driver's chart leaves unset. */
+  tagsCluster = false;
   protected readonly reconcilers: Reconciler[] = [
     {
       kind: VOLUMES,
-      finalizer: ({ spec }) =>
-        spec.csi?.driver === DRIVER && spec.persistentVolumeReclaimPolicy === "Delete"
-          ? "external-provisioner.volume.kubernetes.io/finalizer"
-          : undefined,
-      provision:
-        ({ spec }) =>
-        () => {
-          const { ec2 } = this.objects.world;
-          if (ec2.volumes.has(spec.csi.volumeHandle)) ec2.deleteVolume(spec.csi.volumeHandle);
-        },
+      finalizer: (volume) =>
+        isToBeDeleted(volume) ? "external-provisioner.volume.kubernetes.io/finalizer" : undefined,
+      provision: (volume) => () => {
+        const { ec2 } = this.objects.world;
+        if (ec2.volumes.has(volumeIdOf(volume))) ec2.deleteVolume(volumeIdOf(volume));
+      },
+      blocked: ({ status }) => status?.phase !== "Released",
     },
   ];
+  readonly #volumeIds = new Map<string, string>();
   readonly #releasedAt = new Map<string, number>();
 
-  /** A claim with its volume and disk. `delete` deletes the claim. */
-  async addClaim(name: string, reclaimPolicy: "Delete" | "Retain" = "Delete"): Promise<Created & { volumeId: string }> {
-    const { site } = this;
-    const volumeName = `pvc-${hash(32)}`;
-    const tags = {
-      ...ownedBy(site),
-      [`${DRIVER}/cluster`]: "true",
-      CSIVolumeName: volumeName,
-      "kubernetes.io/created-for/pvc/name": name,
-    };
-    const { id: volumeId } = this.objects.world.ec2.addVolume({ account: site.account, region: site.region, tags });
-    const accessModes = ["ReadWriteOnce"];
+  /** A claim, once it is bound to its volume. `delete` deletes the claim. */
+  async addClaim(
+    name: string,
+    reclaimPolicy: "Delete" | "Retain" = "Delete",
+    { inTree = false, namespace = "default" } = {},
+  ): Promise<Created & { volumeId: string; volumeName: string }> {
+    const storageClassName = `${inTree ? "gp2" : "gp3"}-${reclaimPolicy.toLowerCase()}`;
+    const provisioner = inTree ? IN_TREE : DRIVER;
+    await this.objects.ensure(STORAGE_CLASSES, { metadata: { name: storageClassName }, provisioner, reclaimPolicy });
     const claim = await this.objects.create(CLAIMS, {
-      metadata: { name },
-      spec: { accessModes, volumeName, resources: { requests: { storage: "8Gi" } } },
+      metadata: { name, namespace },
+      spec: { accessModes: ["ReadWriteOnce"], storageClassName, resources: { requests: { storage: "8Gi" } } },
     });
-    const volume = {
-      metadata: { name: volumeName },
-      spec: {
-        accessModes,
-        capacity: { storage: "8Gi" },
-        claimRef: { namespace: "default", name },
-        persistentVolumeReclaimPolicy: reclaimPolicy,
-        csi: { driver: DRIVER, volumeHandle: volumeId },
-      },
-    };
-    await (reclaimPolicy === "Delete" ? this.add(VOLUMES, volume) : this.objects.create(VOLUMES, volume));
-    return { ...claim, volumeId };
+    await this.objects.until(`${claim.path} to be bound`, async () => {
+      return (await this.objects.get(CLAIMS, { name, namespace }))?.status.phase === "Bound";
+    });
+    const volumeName = `pvc-${claim.asOwner.uid}`;
+    return { ...claim, volumeName, volumeId: this.#volumeIds.get(volumeName) ?? "" };
   }
 
-  /** A volume stays Released for a while with no mark of deletion on it, which is all that a client has to go by. */
   override async reconcile(): Promise<void> {
+    for (const claim of await this.objects.list(CLAIMS)) await this.#provision(claim);
+    // A volume stays Released for a while with no mark of deletion on it, which is all that a client has to go by.
     for (const volume of await this.objects.list(VOLUMES)) {
-      if (volume.status?.phase !== "Released" || !this.reconcilers[0]?.finalizer(volume)) continue;
+      if (volume.status?.phase !== "Released" || !isToBeDeleted(volume)) continue;
       const releasedAt = this.#releasedAt.get(volume.metadata.name) ?? Date.now();
       this.#releasedAt.set(volume.metadata.name, releasedAt);
       if (Date.now() >= releasedAt + this.cleanupMs) await this.objects.delete(VOLUMES, volume);
     }
     await super.reconcile();
+  }
+
+  async #provision({ metadata: { name, namespace = "", uid }, spec }: ApiObject): Promise<void> {
+    const volumeName = `pvc-${uid}`;
+    const { storageClassName, accessModes, resources } = spec;
+    if (spec.volumeName || !storageClassName || this.#volumeIds.has(volumeName)) return;
+    const storageClass = await this.objects.get(STORAGE_CLASSES, { name: storageClassName });
+    const provisioner = storageClass?.provisioner;
+    if (provisioner !== DRIVER && provisioner !== IN_TREE) return;
+
+    const { site } = this;
+    const { id } = this.objects.world.ec2.addVolume({
+      account: site.account,
+      region: site.region,
+      sizeGiB: Number.parseInt(resources.requests.storage, 10),
+      tags: {
+        ...(this.tagsCluster && { ...ownedBy(site), [`${DRIVER}/cluster-name`]: site.clusterName }),
+        [`${DRIVER}/cluster`]: "true",
+        CSIVolumeName: volumeName,
+        "kubernetes.io/created-for/pv/name": volumeName,
+        "kubernetes.io/created-for/pvc/name": name,
+        "kubernetes.io/created-for/pvc/namespace": namespace,
+      },
+    });
+    this.#volumeIds.set(volumeName, id);
+    const isInTree = provisioner === IN_TREE;
+    await this.objects.create(VOLUMES, {
+      metadata: {
+        name: volumeName,
+        annotations: { [PROVISIONED_BY]: provisioner, ...(isInTree && { "pv.kubernetes.io/migrated-to": DRIVER }) },
+      },
+      spec: {
+        accessModes,
+        storageClassName,
+        capacity: resources.requests,
+        claimRef: { apiVersion: "v1", kind: CLAIMS.kind, namespace, name, uid },
+        persistentVolumeReclaimPolicy: storageClass?.reclaimPolicy,
+        ...(isInTree ? { awsElasticBlockStore: { volumeID: id } } : { csi: { driver: DRIVER, volumeHandle: id } }),
+      },
+    });
   }
 }

@@ -3,7 +3,7 @@ import type { LaunchTemplate } from "../aws/network.ts";
 import { Controller, type Reconciler } from "./controller.ts";
 import { provisionInstance, provisionProfile, provisionTemplate } from "./karpenter-resources.ts";
 import { NODE_CLAIMS, NODE_CLASSES, NODE_POOLS, NODES } from "./kinds.ts";
-import { type ApiObject, type Created, pathOf } from "./objects.ts";
+import { type ApiObject, type Created, ownerReference, pathOf } from "./objects.ts";
 import { hash, type Release } from "./site.ts";
 
 const POOL_LABEL = "karpenter.sh/nodepool";
@@ -57,8 +57,12 @@ export class Karpenter extends Controller {
     return claims.filter(({ metadata }) => metadata.labels?.[POOL_LABEL] === pool && !metadata.deletionTimestamp);
   }
 
-  async #fill({ metadata: { name, uid }, spec }: ApiObject): Promise<void> {
-    const ownerReferences = [{ apiVersion: NODE_POOLS.apiVersion, kind: NODE_POOLS.kind, name, uid }];
+  async #fill(pool: ApiObject): Promise<void> {
+    const {
+      metadata: { name },
+      spec,
+    } = pool;
+    const ownerReferences = [ownerReference(NODE_POOLS, pool)];
     for (let count = (await this.#claimsOf(name)).length; count < (spec.replicas ?? 2); count++) {
       const metadata = { name: `${name}-${hash(5)}`, labels: { [POOL_LABEL]: name }, ownerReferences };
       await this.objects.create(NODE_CLAIMS, { metadata, spec: { nodeClassRef: spec.template.spec.nodeClassRef } });

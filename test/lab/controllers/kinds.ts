@@ -17,6 +17,8 @@ export const SERVICES = namespaced("v1", "Service", "services");
 export const SERVICE_ACCOUNTS = namespaced("v1", "ServiceAccount", "serviceaccounts");
 export const CLAIMS = namespaced("v1", "PersistentVolumeClaim", "persistentvolumeclaims");
 export const VOLUMES = clusterWide("v1", "PersistentVolume", "persistentvolumes");
+export const NAMESPACES = clusterWide("v1", "Namespace", "namespaces");
+export const STORAGE_CLASSES = clusterWide("storage.k8s.io/v1", "StorageClass", "storageclasses");
 export const NODES = clusterWide("v1", "Node", "nodes");
 export const INGRESSES = namespaced("networking.k8s.io/v1", "Ingress", "ingresses");
 export const GATEWAYS = namespaced("gateway.networking.k8s.io/v1", "Gateway", "gateways");
@@ -24,9 +26,29 @@ export const BINDINGS = namespaced("elbv2.k8s.aws/v1beta1", "TargetGroupBinding"
 export const NODE_POOLS = clusterWide("karpenter.sh/v1", "NodePool", "nodepools");
 export const NODE_CLAIMS = clusterWide("karpenter.sh/v1", "NodeClaim", "nodeclaims");
 export const NODE_CLASSES = clusterWide("karpenter.k8s.aws/v1", "EC2NodeClass", "ec2nodeclasses");
+export const APPLICATIONS = namespaced("argoproj.io/v1alpha1", "Application", "applications");
+export const APPLICATION_SETS = namespaced("argoproj.io/v1alpha1", "ApplicationSet", "applicationsets");
+export const KUSTOMIZATIONS = namespaced("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "kustomizations");
+export const HELM_RELEASES = namespaced("helm.toolkit.fluxcd.io/v2", "HelmRelease", "helmreleases");
+const GIT_REPOSITORIES = namespaced("source.toolkit.fluxcd.io/v1", "GitRepository", "gitrepositories");
 
-const DEFINITIONS = clusterWide("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions");
-const CUSTOM_KINDS = [GATEWAYS, BINDINGS, NODE_POOLS, NODE_CLAIMS, NODE_CLASSES];
+export const DEFINITIONS = clusterWide(
+  "apiextensions.k8s.io/v1",
+  "CustomResourceDefinition",
+  "customresourcedefinitions",
+);
+const CUSTOM_KINDS = [
+  GATEWAYS,
+  BINDINGS,
+  NODE_POOLS,
+  NODE_CLAIMS,
+  NODE_CLASSES,
+  APPLICATIONS,
+  APPLICATION_SETS,
+  KUSTOMIZATIONS,
+  HELM_RELEASES,
+  GIT_REPOSITORIES,
+];
 
 /** Under their real names, with schemas that accept anything. */
 export async function defineCustomKinds(objects: Objects): Promise<void> {
@@ -43,10 +65,6 @@ export async function defineCustomKinds(objects: Objects): Promise<void> {
       },
     });
   }
-  for (const { apiVersion, plural } of CUSTOM_KINDS) {
-    await objects.until(`${plural} to be served`, async () => {
-      const { body } = await objects.cluster.request("GET", `/apis/${apiVersion}`);
-      return body.resources?.some(({ name }: { name: string }) => name === plural);
-    });
-  }
+  for (const { apiVersion, kind } of CUSTOM_KINDS)
+    await objects.until(`${kind} to be served`, () => objects.discover(apiVersion, kind));
 }

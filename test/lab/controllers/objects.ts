@@ -12,11 +12,19 @@ export interface Kind {
   namespaced: boolean;
 }
 
+interface OwnerReference {
+  apiVersion: string;
+  kind: string;
+  name: string;
+  uid?: string;
+  blockOwnerDeletion: boolean;
+}
+
 export interface ApiObject extends KubernetesObject {
   metadata: KubernetesObject["metadata"] & {
     finalizers?: string[];
     deletionTimestamp?: string;
-    ownerReferences?: { apiVersion: string; kind: string; name: string; uid?: string }[];
+    ownerReferences?: OwnerReference[];
   };
   // biome-ignore lint/suspicious/noExplicitAny: differs with each kind
   spec?: any;
@@ -27,8 +35,14 @@ export interface ApiObject extends KubernetesObject {
 /** An object that a test has created. */
 export interface Created {
   path: string;
+  /** For the `ownerReferences` of another. */
+  asOwner: OwnerReference;
   /** Asks for its deletion and returns at once, as `kubectl delete --wait=false` does. */
   delete(): Promise<void>;
+}
+
+export function ownerReference({ apiVersion, kind }: Kind, { metadata: { name, uid } }: ApiObject): OwnerReference {
+  return { apiVersion, kind, name, uid, blockOwnerDeletion: true };
 }
 
 export function pathOf({ apiVersion, plural }: Kind, { namespace, name }: Partial<ApiObject["metadata"]> = {}): string {
@@ -66,9 +80,26 @@ export class Objects {
   async create(kind: Kind, object: ApiObject): Promise<Created> {
     const metadata = { namespace: kind.namespaced ? "default" : undefined, ...object.metadata };
     const body = { apiVersion: kind.apiVersion, kind: kind.kind, ...object, metadata };
-    if (this.alive) await this.cluster.admin("POST", pathOf(kind, { namespace: metadata.namespace }), body);
+    const stored = this.alive
+      ? await this.cluster.admin("POST", pathOf(kind, { namespace: metadata.namespace }), body)
+      : body;
     this.activeAt = Date.now();
-    return { path: pathOf(kind, metadata), delete: () => this.delete(kind, { metadata }) };
+    const asOwner = ownerReference(kind, stored);
+    return { path: pathOf(kind, metadata), asOwner, delete: () => this.delete(kind, { metadata }) };
+  }
+
+  /** Whether it exists now. One whose namespace is still to come does not, and the next round tries again. */
+  async ensure(kind: Kind, object: ApiObject): Promise<boolean> {
+    const body = { apiVersion: kind.apiVersion, kind: kind.kind, ...object };
+    const created = await this.#send("POST", pathOf(kind, { namespace: object.metadata.namespace }), body);
+    return (created ?? (await this.get(kind, object.metadata))) !== undefined;
+  }
+
+  /** Nothing if the cluster does not serve it. */
+  async discover(apiVersion: string, kind: string): Promise<Kind | undefined> {
+    const { resources = [] } = (await this.#send("GET", apiVersion === "v1" ? "/api/v1" : `/apis/${apiVersion}`)) ?? {};
+    const resource = resources.find((each: { kind: string }) => each.kind === kind);
+    return resource && { apiVersion, kind, plural: resource.name, namespaced: resource.namespaced };
   }
 
   /** False means that someone else wrote first, or that admission refused. The next round tries again. */
@@ -77,8 +108,8 @@ export class Objects {
     return (await this.#send("PUT", pathOf(kind, object.metadata) + subresource, body)) !== undefined;
   }
 
-  async delete(kind: Kind, { metadata }: ApiObject): Promise<void> {
-    await this.#send("DELETE", pathOf(kind, metadata));
+  async delete(kind: Kind, { metadata }: ApiObject, propagationPolicy = "Background"): Promise<void> {
+    await this.#send("DELETE", `${pathOf(kind, metadata)}?propagationPolicy=${propagationPolicy}`);
   }
 
   removeFinalizer(kind: Kind, object: ApiObject, finalizer: string): Promise<boolean> {

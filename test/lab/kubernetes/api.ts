@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { type HttpResponse, jsonResponse } from "../net/http.ts";
+import type { ControllerManager } from "./controller-manager.ts";
 
 export interface ApiRequest {
   method: string;
@@ -53,6 +54,14 @@ export interface KubernetesApi {
   send(request: ApiRequest): Promise<HttpResponse>;
   /** Stores Nodes in bulk, far faster than a request for each. */
   seedNodes(nodes: KubernetesObject[]): Promise<void>;
+  /** What only the real server has. */
+  readonly real?: {
+    readonly hasControllerManager: boolean;
+    /** It ends with the cluster. It takes up to 30 s to notice a kind that is defined after its start. */
+    startControllerManager(): Promise<ControllerManager>;
+    /** Stores objects in bulk and unchecked, under a folder of etcd such as `services/specs`. */
+    seed(folder: string, objects: KubernetesObject[]): Promise<void>;
+  };
   release(): Promise<void>;
 }
 

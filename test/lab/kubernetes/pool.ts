@@ -1,5 +1,6 @@
 import { program, UnavailableError } from "../../../scripts/setup.mjs";
 import { type BackendKind, failure, type KubernetesApi, type Webhooks } from "./api.ts";
+import type { ControllerManager } from "./controller-manager.ts";
 import { EmbeddedApi } from "./embedded.ts";
 import { RealServer } from "./real.ts";
 
@@ -15,6 +16,7 @@ export async function defaultBackend(): Promise<BackendKind> {
   try {
     await program("etcd");
     await program("kube-apiserver");
+    await program("kube-controller-manager");
     return "real";
   } catch (error) {
     if (error instanceof UnavailableError) return "embedded";
@@ -30,6 +32,7 @@ export async function leaseApi(kind: BackendKind, webhooks: Webhooks): Promise<K
   server.webhooks = webhooks;
   const pending = new Set<Promise<unknown>>();
   let released: Promise<void> | undefined;
+  let manager: ControllerManager | undefined;
 
   // A write still on its way must land before the wipe, not in the next cluster.
   function track<T>(work: Promise<T>): Promise<T> {
@@ -39,6 +42,7 @@ export async function leaseApi(kind: BackendKind, webhooks: Webhooks): Promise<K
 
   async function giveBack() {
     await Promise.allSettled(pending);
+    await manager?.end();
     server.webhooks = undefined;
     if (idle.length >= MOST_KEPT_IDLE || !server.running) return server.stop();
     await server.wipe();
@@ -49,7 +53,19 @@ export async function leaseApi(kind: BackendKind, webhooks: Webhooks): Promise<K
     kind,
     adminToken: server.adminToken,
     send: async (request) => (released ? failure(503, "the cluster is gone") : track(server.send(request))),
-    seedNodes: async (nodes) => (released ? undefined : track(server.seedNodes(nodes))),
+    seedNodes: async (nodes) => (released ? undefined : track(server.seed("minions", nodes))),
+    real: {
+      get hasControllerManager() {
+        return manager !== undefined;
+      },
+      async startControllerManager() {
+        const executable = await program("kube-controller-manager");
+        if (released) throw new Error("The cluster has gone.");
+        manager ??= server.startControllerManager(executable);
+        return manager;
+      },
+      seed: (folder, objects) => track(server.seed(folder, objects)),
+    },
     release() {
       released ??= giveBack();
       return released;

@@ -23,12 +23,15 @@ import {
   type UserInfo,
   type Webhooks,
 } from "./api.ts";
+import { CONTROLLERS, ControllerManager } from "./controller-manager.ts";
 import { Etcd } from "./etcd.ts";
 
 const BOOT_TIMEOUT_MS = 120_000;
 /** What the server goes on writing for itself after it is ready. */
 const SERVER_OWNED =
   /^\/registry\/(masterleases|ranges|flowschemas|prioritylevel|servicecidrs|leases\/kube-system\/api)/;
+
+type Flags = Record<string, string | number | boolean>;
 
 interface Review {
   apiVersion: string;
@@ -70,17 +73,29 @@ export class RealServer {
     return exchange(this.#url + url, { method, headers, agent: this.#agent }, body);
   }
 
-  seedNodes(nodes: KubernetesObject[]): Promise<void> {
+  seed(folder: string, objects: KubernetesObject[]): Promise<void> {
     const creationTimestamp = new Date().toISOString().replace(/\.\d+/, "");
     return this.#etcd.put(
-      nodes.map((node) => [
-        `/registry/minions/${node.metadata.name}`,
-        JSON.stringify({ ...node, metadata: { uid: randomUUID(), creationTimestamp, ...node.metadata } }),
+      objects.map(({ metadata, ...rest }) => [
+        ["/registry", folder, metadata.namespace ?? [], metadata.name].flat().join("/"),
+        JSON.stringify({ ...rest, metadata: { uid: randomUUID(), creationTimestamp, ...metadata } }),
       ]),
     );
   }
 
-  /** Removes every object made since boot. In etcd, because finalizers would wait for controllers that we lack. */
+  startControllerManager(executable: string): ControllerManager {
+    const cluster = { server: this.#url, "certificate-authority": join(this.#directory, "ca.crt") };
+    return new ControllerManager(
+      this.#launch(executable, {
+        kubeconfig: this.#file("manager.json", kubeconfig(cluster, { token: this.adminToken })),
+        "secure-port": 0,
+        "leader-elect": false,
+        controllers: CONTROLLERS,
+      }),
+    );
+  }
+
+  /** Removes every object made since boot. In etcd, because finalizers would wait for controllers that have gone. */
   async wipe(): Promise<void> {
     const keys = await this.#etcd.keys("/registry/");
     const added = keys.filter((key) => !this.#pristine.has(key) && !SERVER_OWNED.test(key));
@@ -110,13 +125,15 @@ export class RealServer {
     const { key, cert } = await authority.issue([LOOPBACK]);
     const signingKey = generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey;
     const signingKeyFile = this.#file("accounts.key", signingKey.export({ type: "sec1", format: "pem" }).toString());
-    const webhookFile = this.#file("webhook.json", webhookConfig(await listen(this.#reviewer)));
+    const reviewer = { server: `http://${LOOPBACK}:${await listen(this.#reviewer)}` };
+    const webhookFile = this.#file("webhook.json", kubeconfig(reviewer));
+    this.#file("ca.crt", authority.certificate);
     this.#url = `https://${LOOPBACK}:${port}`;
     this.#agent = new Agent({ keepAlive: true, timeout: 30_000, ca: authority.certificate });
     this.#etcd = new Etcd(`http://${LOOPBACK}:${clientPort}`);
 
     const peer = `http://${LOOPBACK}:${peerPort}`;
-    this.#launch(etcd, {
+    this.#launchServer(etcd, {
       "data-dir": join(this.#directory, "etcd"),
       "listen-client-urls": this.#etcd.url,
       "advertise-client-urls": this.#etcd.url,
@@ -129,7 +146,7 @@ export class RealServer {
     });
     await this.#until(() => this.#etcd.keys("/"));
 
-    this.#launch(apiServer, {
+    this.#launchServer(apiServer, {
       "etcd-servers": this.#etcd.url,
       "bind-address": LOOPBACK,
       "advertise-address": LOOPBACK,
@@ -203,7 +220,11 @@ export class RealServer {
     return join(this.#directory, `${basename(executable)}.log`);
   }
 
-  #launch(executable: string, flags: Record<string, string | number | boolean>): void {
+  #launchServer(executable: string, flags: Flags): void {
+    this.#children.push(this.#launch(executable, flags));
+  }
+
+  #launch(executable: string, flags: Flags): ChildProcess {
     const log = openSync(this.#logOf(executable), "w");
     const args = Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
     // Memory is cheaper here than the time spent collecting it. etcd 3.4 must be told that Arm is intended.
@@ -212,7 +233,7 @@ export class RealServer {
     closeSync(log);
     if (child.pid) child.once("exit", killOnProcessEnd(child.pid).cancel);
     child.unref();
-    this.#children.push(child);
+    return child;
   }
 
   async #until(ready: () => Promise<unknown>): Promise<void> {
@@ -238,12 +259,12 @@ const AUTHENTICATION_CONFIG = JSON.stringify({
   anonymous: { enabled: true, conditions: HEALTH_PATHS.map((path) => ({ path })) },
 });
 
-function webhookConfig(port: number): string {
+function kubeconfig(cluster: object, user: object = {}): string {
   return JSON.stringify({
     apiVersion: "v1",
     kind: "Config",
-    clusters: [{ name: "lab", cluster: { server: `http://${LOOPBACK}:${port}` } }],
-    users: [{ name: "lab", user: {} }],
+    clusters: [{ name: "lab", cluster }],
+    users: [{ name: "lab", user }],
     contexts: [{ name: "lab", context: { cluster: "lab", user: "lab" } }],
     "current-context": "lab",
   });

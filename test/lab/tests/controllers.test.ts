@@ -1,5 +1,6 @@
 import { expect, vi } from "vitest";
 import { startLab, withRealApi } from "../../support/index.ts";
+import { CLAIMS } from "../controllers/kinds.ts";
 
 async function busyCluster() {
   const lab = await startLab();
@@ -69,14 +70,16 @@ withRealApi("what an uninstalled controller made keeps its finalizer, and outliv
 withRealApi("a volume is still Bound when its claim has gone", async () => {
   const lab = await startLab();
   const cluster = await lab.createCluster("demo");
-  const { ebs, manager } = await lab.startControllers(cluster);
-  manager.releaseMs = Infinity;
+  const { ebs, manager, objects } = await lab.startControllers(cluster);
   const claim = await ebs.addClaim("scratch");
+  manager.pause();
   await claim.delete();
+  // What the manager does first, once no pod uses the claim.
+  await objects.removeFinalizer(CLAIMS, await cluster.admin("GET", claim.path), "kubernetes.io/pvc-protection");
   await eventually(async () => expect((await cluster.request("GET", claim.path)).status).toBe(404));
   const { items } = await cluster.admin("GET", "/api/v1/persistentvolumes");
   expect(items).toMatchObject([{ status: { phase: "Bound" } }]);
 
-  manager.releaseMs = 0;
+  manager.resume();
   await eventually(() => expect(lab.ec2.volumes.size).toBe(0));
 });
