@@ -6,6 +6,7 @@ export type ProgramName =
   | "terraform-oldest"
   | "tofu"
   | "kube-apiserver"
+  | "kube-controller-manager"
   | "etcd"
   | "kubectl"
   | "node-oldest"

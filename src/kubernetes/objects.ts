@@ -12,6 +12,14 @@ export interface GroupKind {
   readonly kind: string;
 }
 
+export interface ListOptions {
+  readonly detail: "whole" | "metadata";
+  readonly namespace?: string;
+  readonly name?: string;
+  readonly pageSize?: number;
+}
+
+type Visit = (object: KubernetesObject) => unknown;
 type Discovered = Record<string, V1APIResourceList>;
 
 const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1, application/json";
@@ -29,23 +37,28 @@ export class ObjectLister {
   }
 
   /** In all namespaces. A kind that is not served, or no longer, has no objects. */
-  async list(
-    api: KubernetesApi,
-    { group, kind }: GroupKind,
-    detail: "whole" | "metadata",
-  ): Promise<KubernetesObject[]> {
-    const client = new ObjectClient(api, detail === "metadata" ? METADATA_ONLY : undefined, this.discovered);
+  async list(api: KubernetesApi, kind: GroupKind, detail: ListOptions["detail"]): Promise<KubernetesObject[]> {
+    const objects: KubernetesObject[] = [];
+    await this.forEach(api, kind, { detail }, (object) => objects.push(object));
+    return objects;
+  }
+
+  /** Holds only one page at a time. Gives whether the kind is served. */
+  async forEach(api: KubernetesApi, { group, kind }: GroupKind, options: ListOptions, visit: Visit): Promise<boolean> {
+    const client = new ObjectClient(api, options.detail === "metadata" ? METADATA_ONLY : undefined, this.discovered);
     // The preferred version is first, but it need not have every kind of its group.
     const versions = this.groups.find(({ name }) => name === group)?.versions ?? [];
     for (const apiVersion of group ? versions.map(({ groupVersion }) => groupVersion) : ["v1"]) {
       try {
-        if (await client.serves(apiVersion, kind)) return await client.listAll(apiVersion, kind);
+        if (!(await client.serves(apiVersion, kind))) continue;
+        await client.visitAll(apiVersion, kind, options, visit);
+        return true;
       } catch (thrown) {
         // The core API is always there, so a 404 for it comes from something in between.
         if (!group || !hasStatus(thrown, 404)) throw thrown;
       }
     }
-    return [];
+    return false;
   }
 }
 
@@ -73,16 +86,16 @@ class ObjectClient extends KubernetesObjectApi {
     return (await this.resource(apiVersion, kind)) !== undefined;
   }
 
-  async listAll(apiVersion: string, kind: string): Promise<KubernetesObject[]> {
-    const objects: KubernetesObject[] = [];
+  async visitAll(apiVersion: string, kind: string, options: ListOptions, visit: Visit): Promise<void> {
+    const { namespace, name, pageSize = PAGE_SIZE } = options;
+    const fieldSelector = name && `metadata.name=${name}`;
     let token: string | undefined;
     do {
       const _ = undefined;
-      const page = await this.list(apiVersion, kind, _, _, _, _, _, _, PAGE_SIZE, token);
-      objects.push(...(page.items ?? []));
+      const page = await this.list(apiVersion, kind, namespace, _, _, _, fieldSelector, _, pageSize, token);
+      for (const object of page.items ?? []) visit(object);
       token = (page.metadata as { continue?: string } | undefined)?.continue;
     } while (token);
-    return objects;
   }
 
   /** Plain JSON: the client's models drop the page token of a kind that they do not know. */

@@ -64,21 +64,22 @@ withRealApi("it names each object that is stuck; once they move, it waits for th
     "PodDisruptionBudget",
   ])
     expect(text).toContain(left);
-  expect(text).not.toMatch(/staying|default\/data/);
+  expect(text).not.toMatch(/staying|losing its claim default\/data/);
+  expect(text).toContain(`${retained.volumeId}, of the claim default/data`);
 });
 
 withRealApi(
   "kinds that it may not list are named until they are allowed, and those not served are skipped",
   async () => {
     const { lab, cluster } = await settledCluster();
-    const viewer = lab.iam.role("viewer");
+    const viewer = lab.iam.role("viewer").allow("eks:DescribeCluster");
     await cluster.awsAuth.addRole({ rolearn: viewer.arn, username: "viewer", groups: [] });
     await cluster.grant({ user: "viewer" }, { verbs: ["list"], resources: ["services", "persistentvolumes"] });
     const tf = await workspace(lab, finalizerWait() + finalizerWait("", { name: "second" }), { caller: viewer });
     await tf.apply();
 
     const { text } = await tf.destroy({ args: ["-target=eks_finalizer_wait.this"] });
-    expect(text).toMatch(/list them in all namespaces\. Ingress \(networking.k8s.io\) (Warning|Destroy)/);
+    expect(text).toMatch(/list them in all namespaces\. Ingress \(networking.k8s.io\) It does not serve/);
 
     const ingresses = { apiGroups: ["networking.k8s.io"], verbs: ["list"], resources: ["ingresses"] };
     await cluster.grant({ user: "viewer" }, ingresses);

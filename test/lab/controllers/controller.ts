@@ -9,6 +9,8 @@ export interface Reconciler {
   finalizer(object: ApiObject): string | undefined;
   /** Nothing means not yet. */
   provision(object: ApiObject): Release | undefined | Promise<Release | undefined>;
+  /** Runs at each pass over an object that is provisioned. */
+  sync?(object: ApiObject): void;
   /** Whether the cleanup has to wait for something in the cluster. */
   blocked?(object: ApiObject): boolean | Promise<boolean>;
 }
@@ -60,14 +62,14 @@ export abstract class Controller {
     return this.#releases.has(path);
   }
 
-  async #claim({ kind, provision }: Reconciler, object: ApiObject, finalizer: string): Promise<void> {
+  async #claim({ kind, provision, sync }: Reconciler, object: ApiObject, finalizer: string): Promise<void> {
     const path = pathOf(kind, object.metadata);
     const { finalizers = [] } = object.metadata;
     if (!finalizers.includes(finalizer)) {
       const metadata = { ...object.metadata, finalizers: [...finalizers, finalizer] };
       if (!(await this.objects.update(kind, { ...object, metadata }))) return;
     }
-    if (this.#releases.has(path)) return;
+    if (this.#releases.has(path)) return sync?.(object);
     const release = await provision(object);
     if (release) this.#releases.set(path, release);
   }

@@ -1,11 +1,12 @@
 import { Controller, type Reconciler } from "./controller.ts";
 import { CLAIMS, STORAGE_CLASSES, VOLUMES } from "./kinds.ts";
-import type { ApiObject, Created } from "./objects.ts";
+import { type ApiObject, type Created, pathOf } from "./objects.ts";
 import { ownedBy } from "./site.ts";
 
 const DRIVER = "ebs.csi.aws.com";
 /** The provisioner of EKS's own `gp2` class, whose work Kubernetes hands to the driver. */
 const IN_TREE = "kubernetes.io/aws-ebs";
+const FINALIZER = "external-provisioner.volume.kubernetes.io/finalizer";
 const PROVISIONED_BY = "pv.kubernetes.io/provisioned-by";
 
 const volumeIdOf = ({ spec }: ApiObject): string => spec.csi?.volumeHandle ?? spec.awsElasticBlockStore.volumeID;
@@ -25,8 +26,7 @@ export class EbsDriver extends Controller {
   protected readonly reconcilers: Reconciler[] = [
     {
       kind: VOLUMES,
-      finalizer: (volume) =>
-        isToBeDeleted(volume) ? "external-provisioner.volume.kubernetes.io/finalizer" : undefined,
+      finalizer: (volume) => (isToBeDeleted(volume) ? FINALIZER : undefined),
       provision: (volume) => () => {
         const { ec2 } = this.objects.world;
         if (ec2.volumes.has(volumeIdOf(volume))) ec2.deleteVolume(volumeIdOf(volume));
@@ -54,6 +54,8 @@ export class EbsDriver extends Controller {
       return (await this.objects.get(CLAIMS, { name, namespace }))?.status.phase === "Bound";
     });
     const volumeName = `pvc-${claim.asOwner.uid}`;
+    const path = pathOf(VOLUMES, { name: volumeName });
+    if (reclaimPolicy === "Delete") await this.objects.until(`${path} to be claimed`, () => this.isProvisioned(path));
     return { ...claim, volumeName, volumeId: this.#volumeIds.get(volumeName) ?? "" };
   }
 
@@ -96,6 +98,7 @@ export class EbsDriver extends Controller {
     await this.objects.create(VOLUMES, {
       metadata: {
         name: volumeName,
+        finalizers: storageClass?.reclaimPolicy === "Delete" ? [FINALIZER] : [],
         annotations: { [PROVISIONED_BY]: provisioner, ...(isInTree && { "pv.kubernetes.io/migrated-to": DRIVER }) },
       },
       spec: {

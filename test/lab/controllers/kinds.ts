@@ -51,11 +51,11 @@ const CUSTOM_KINDS = [
 ];
 
 /** Under their real names, with schemas that accept anything. */
-export async function defineCustomKinds(objects: Objects): Promise<void> {
-  for (const { apiVersion, kind, plural, namespaced } of CUSTOM_KINDS) {
+export async function defineCustomKinds(objects: Objects, kinds = CUSTOM_KINDS): Promise<void> {
+  for (const { apiVersion, kind, plural, namespaced } of kinds) {
     const [group, version] = apiVersion.split("/");
     const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
-    await objects.create(DEFINITIONS, {
+    await objects.ensure(DEFINITIONS, {
       metadata: { name: `${plural}.${group}`, annotations: { "api-approved.kubernetes.io": "unapproved, a stand-in" } },
       spec: {
         group,
@@ -65,6 +65,6 @@ export async function defineCustomKinds(objects: Objects): Promise<void> {
       },
     });
   }
-  for (const { apiVersion, kind } of CUSTOM_KINDS)
+  for (const { apiVersion, kind } of kinds)
     await objects.until(`${kind} to be served`, () => objects.discover(apiVersion, kind));
 }
