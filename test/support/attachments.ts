@@ -17,6 +17,13 @@ interface Invocation {
   mayBeSignalled: boolean;
 }
 
+interface Attached {
+  /** To be added to the command's environment. */
+  env: Environment;
+  envWithoutOurs: Environment;
+  close(result: Result): void;
+}
+
 /** These manage the installed providers, or configure them from files of their own. */
 const OWN_PROVIDERS = ["init", "providers", "test", "version"];
 /** Terraform passes on the log only of a provider that it started, and Node.js reads the rest only as it starts. */
@@ -31,7 +38,7 @@ export class Attachments {
     private readonly options: SandboxOptions & ProviderChoice,
   ) {}
 
-  async open(invocation: Invocation): Promise<{ env: Environment; close(result: Result): void }> {
+  async open(invocation: Invocation): Promise<Attached> {
     const { env } = invocation;
     const already = JSON.parse(env.TF_REATTACH_PROVIDERS ?? "{}");
     const canServe = (name: ProviderKey) => !(SOURCES[name] in already) && this.#oneProcessServes(name, invocation);
@@ -39,9 +46,11 @@ export class Attachments {
       canServe("eks") && !this.#processMatters(invocation) ? WarmProvider.lease(this.sandbox.directory, env) : null,
       canServe("aws") ? this.#attachAws(invocation) : undefined,
     ]);
-    const all = { ...already, [SOURCES.eks]: await eks?.reattachment, [SOURCES.aws]: aws };
+    const others = { [SOURCES.aws]: aws, ...already };
+    const all = { [SOURCES.eks]: await eks?.reattachment, ...others };
     return {
       env: { TF_REATTACH_PROVIDERS: JSON.stringify(all) },
+      envWithoutOurs: { TF_REATTACH_PROVIDERS: JSON.stringify(others) },
       // After Terraform was killed, the provider may still be at work.
       close: ({ code }) => (code === null ? eks?.stop() : eks?.release()),
     };

@@ -211,7 +211,9 @@ export class Workspace extends Sandbox {
       mayBeSignalled,
     };
     const attached = await this.#attachments?.open(invocation);
-    await this.#install(folders, attached?.env ?? {});
+    // A saved plan fits only the lock file that it was made with, and its apply may have to spawn our provider.
+    const needsOurs = args[0] === "plan" || this.#installed.providers.includes("eks");
+    await this.#install(folders, (needsOurs ? attached?.envWithoutOurs : attached?.env) ?? {});
     const command = this.spawn(this.#executable, args, { ...env, ...attached?.env });
     command.result.then(attached?.close, () => {});
     return command;
