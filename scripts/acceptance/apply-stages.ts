@@ -1,3 +1,4 @@
+import { describeCluster } from "../../src/aws/eks.ts";
 import { messageOf } from "./errors.ts";
 import { Kubernetes, statusOf } from "./kubernetes.ts";
 import { markAwsAuth, whetherMarkSurvived } from "./questions/annotation.ts";
@@ -67,7 +68,7 @@ export async function shrink(suite: Suite): Promise<void> {
 
 export async function replace(suite: Suite): Promise<void> {
   const { aws, name, results, terraform } = suite;
-  const before = await aws.describeCluster(name);
+  const before = await describeCluster(aws, name);
   const timer = new PolicyTimer(suite);
   await whileSampling(
     suite.timing.pollMs,
@@ -80,7 +81,7 @@ export async function replace(suite: Suite): Promise<void> {
   const kubernetes = await Kubernetes.open(suite);
   results.check(
     "refilled",
-    (await aws.describeCluster(name))?.endpoint === before?.endpoint && "The cluster is the old one.",
+    (await describeCluster(aws, name))?.endpoint === before?.endpoint && "The cluster is the old one.",
     ...(await unmapped(suite, kubernetes, ["admin", "added", "nodes", "team"])),
     ...(await missingContents(suite, kubernetes)),
   );

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { V1Service } from "@kubernetes/client-node";
+import { listInstances } from "../../src/aws/ec2.ts";
 import { messageOf } from "./errors.ts";
 import { listInVpc, listRemains } from "./inventory.ts";
 import { Kubernetes } from "./kubernetes.ts";
@@ -96,7 +97,7 @@ function watchNodeMapping(
     // The mapping is read first, so an instance that runs afterwards did run without it.
     async sample() {
       if ((await kubernetes.roleEntries()).some(({ rolearn }) => rolearn === roleArn(suite, "nodes"))) return;
-      const running = await suite.aws.listInstances({ "vpc-id": [vpcId], "instance-state-name": ["running"] });
+      const running = await listInstances(suite.aws, { "vpc-id": [vpcId], "instance-state-name": ["running"] });
       if (running.length > 0) problem = "The mapping was gone while the node's instance was running.";
     },
     problem: () => problem,

@@ -1,6 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Aws, ELB_TAGS_AT_ONCE, type ElbApi, type Tags } from "../../src/aws/index.ts";
-import { batchesOf } from "../../src/aws/paging.ts";
+import { hasVpc, listInstances } from "../../src/aws/ec2.ts";
+import { describeCluster } from "../../src/aws/eks.ts";
+import { unlessNotFound } from "../../src/aws/errors.ts";
+import { getPrincipal } from "../../src/aws/iam.ts";
+import type { Aws, Tags } from "../../src/aws/index.ts";
+import { getInstanceProfileTags } from "../../src/teardown/kinds/instance-profile.ts";
+import { listLaunchTemplates } from "../../src/teardown/kinds/launch-template.ts";
+import { listLoadBalancers } from "../../src/teardown/kinds/load-balancer.ts";
+import { listInterfaces } from "../../src/teardown/kinds/network-interface.ts";
+import { listSecurityGroups } from "../../src/teardown/kinds/security-group.ts";
+import { listTargetGroups } from "../../src/teardown/kinds/target-group.ts";
+import { readTagsByArn, withTags } from "../../src/teardown/live/elb.ts";
 
 export const STACK_TAG = "terraform-provider-eks/acceptance";
 export const ROLES = ["cluster", "nodes", "racing", "late", "fargate", "admin", "stranger"];
@@ -16,19 +26,16 @@ export interface Item {
 
 /** All that is in a VPC, whoever made it, and without the provider's rules of ownership. */
 export async function listInVpc(aws: Aws, vpcId: string): Promise<Item[]> {
-  async function withTags(kind: string, api: ElbApi, all: readonly { id: string; vpcId?: string }[]): Promise<Item[]> {
-    const ids = all.filter((each) => each.vpcId === vpcId).map(({ id }) => id);
-    const tagged = await Promise.all(batchesOf(ids, ELB_TAGS_AT_ONCE).map((batch) => aws.getElbTags(api, batch)));
-    return tagged.flat().map(([id, tags]) => ({ kind, id, tags }));
-  }
   const filters = { "vpc-id": [vpcId] };
-  const groups = await aws.listSecurityGroups(filters);
-  const interfaces = await aws.listNetworkInterfaces(filters);
-  const instances = (await aws.listInstances(filters)).filter(({ state }) => state !== "terminated");
+  const isInVpc = (each: { vpcId?: string }): boolean => each.vpcId === vpcId;
+  const balancers = await listLoadBalancers(aws, isInVpc);
+  const targetGroups = await withTags(aws, (await listTargetGroups(aws)).filter(isInVpc), readTagsByArn);
+  const groups = await listSecurityGroups(aws, filters);
+  const interfaces = await listInterfaces(aws, filters);
+  const instances = (await listInstances(aws, filters)).filter(({ state }) => state !== "terminated");
   return [
-    ...(await withTags("classic load balancer", "classic", await aws.listLoadBalancers("classic"))),
-    ...(await withTags("load balancer", "v2", await aws.listLoadBalancers("v2"))),
-    ...(await withTags("target group", "v2", await aws.listTargetGroups())),
+    ...balancers.map(({ id, tags, isClassic }) => ({ kind: `${isClassic ? "classic " : ""}load balancer`, id, tags })),
+    ...targetGroups.map(({ id, tags }) => ({ kind: "target group", id, tags })),
     ...groups.map(({ id, tags, name }) => ({ kind: "security group", id, tags, title: name })),
     ...interfaces.map(({ id, tags, description }) => ({ kind: "network interface", id, tags, title: description })),
     ...instances.map(({ id, tags }) => ({ kind: "instance", id, tags })),
@@ -45,15 +52,15 @@ export async function listRemains(aws: Aws, name: string, vpcId: string | undefi
 
 async function search(aws: Aws, name: string, vpcId: string | undefined): Promise<string[]> {
   const remains: string[] = [];
-  if (await aws.describeCluster(name)) remains.push(`cluster ${name}`);
+  if (await describeCluster(aws, name)) remains.push(`cluster ${name}`);
   for (const role of ROLES.map((each) => `${name}-${each}`)) {
-    if (await aws.getPrincipalArn("role", role)) remains.push(`role ${role}`);
+    if (await unlessNotFound(getPrincipal(aws, "role", role))) remains.push(`role ${role}`);
   }
-  if (await aws.getInstanceProfileTags(`${name}-nodes`)) remains.push(`instance profile ${name}-nodes`);
-  for (const { id } of await aws.listLaunchTemplates({ [`tag:${STACK_TAG}`]: [name] })) {
+  if (await getInstanceProfileTags(aws, `${name}-nodes`)) remains.push(`instance profile ${name}-nodes`);
+  for (const { id } of await listLaunchTemplates(aws, { [`tag:${STACK_TAG}`]: [name] })) {
     remains.push(`launch template ${id}`);
   }
   if (!vpcId) return remains;
-  if (await aws.hasVpc(vpcId)) remains.push(`VPC ${vpcId}`);
+  if (await hasVpc(aws, vpcId)) remains.push(`VPC ${vpcId}`);
   return [...remains, ...(await listInVpc(aws, vpcId)).map(({ kind, id }) => `${kind} ${id}`)];
 }

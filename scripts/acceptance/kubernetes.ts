@@ -1,5 +1,6 @@
 import type { V1ConfigMap, V1NodeList } from "@kubernetes/client-node";
 import { parse, stringify } from "yaml";
+import { describeCluster } from "../../src/aws/eks.ts";
 import type { Aws } from "../../src/aws/index.ts";
 import { createDependencies } from "../../src/cluster/dependencies.ts";
 import { caPemOf } from "../../src/cluster/description.ts";
@@ -34,7 +35,7 @@ export class Kubernetes {
   /** As the caller, or as one of the stack's roles. */
   static async open(suite: Suite, role?: string): Promise<Kubernetes> {
     const { name, region } = suite;
-    const description = await suite.aws.describeCluster(name);
+    const description = await describeCluster(suite.aws, name);
     const ca = description && caPemOf(description);
     if (!description?.endpoint || !ca) throw new Error("EKS reports no endpoint for the cluster.");
     const assumeRoles = role ? [{ roleArn: roleArn(suite, role) }] : [];

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { describeCluster } from "../../src/aws/eks.ts";
 import type { Aws } from "../../src/aws/index.ts";
 import { createDependencies } from "../../src/cluster/dependencies.ts";
 import { shellQuote } from "../../src/support/shell.ts";
@@ -96,7 +97,7 @@ async function runStages(suite: Suite): Promise<{ stoppedBy?: string; vpcId?: st
     }
   }
   try {
-    await whileSampling(2 * suite.timing.pollMs, async () => sightings.push(await aws.describeCluster(name)), stages);
+    await whileSampling(2 * suite.timing.pollMs, async () => sightings.push(await describeCluster(aws, name)), stages);
   } catch (thrown) {
     ending.stoppedBy = interrupt.aborted ? "It was interrupted." : messageOf(thrown);
     console.log(`\nThe run stops here. ${ending.stoppedBy}`);

@@ -3,6 +3,8 @@ import { join } from "node:path";
 import type { Fields } from "../../src/provider/schema.ts";
 import { createProvider } from "../../src/resources/provider/index.ts";
 import { NAME, ROOT } from "../build/project.ts";
+import { iamPolicy } from "./iam-policy.ts";
+import { kindsTable } from "./kinds-table.ts";
 import { schemaSection } from "./schema.ts";
 
 const provider = createProvider(NAME);
@@ -17,10 +19,13 @@ const KINDS = [
   },
 ];
 
-/** The reference pages as they should be, by path from the project's root. */
+const POLICY = "examples/resources/eks_cluster_cleanup/iam-policy.json";
+
+/** The reference pages and the IAM policy as they should be, by path from the project's root. */
 export function referencePages(): Map<string, string> {
   const pages = new Map([
     ["docs/index.md", page("index.md", "eks Provider", "eks Provider", provider, "provider/provider.tf")],
+    [POLICY, iamPolicy("sweep")],
   ]);
   for (const { folder, title, example, types } of KINDS) {
     for (const type of types) {
@@ -40,7 +45,7 @@ export function referencePages(): Map<string, string> {
 export function pagesOnDisk(): Map<string, string> {
   const folders = KINDS.map(({ folder }) => `docs/${folder}`).filter((folder) => existsSync(join(ROOT, folder)));
   const paths = folders.flatMap((folder) => readdirSync(join(ROOT, folder)).map((name) => `${folder}/${name}`));
-  const present = ["docs/index.md", ...paths].filter((path) => existsSync(join(ROOT, path)));
+  const present = ["docs/index.md", POLICY, ...paths].filter((path) => existsSync(join(ROOT, path)));
   return new Map(present.map((path) => [path, readFileSync(join(ROOT, path), "utf8")]));
 }
 
@@ -62,7 +67,7 @@ function prose(path: string): string {
   const file = join(ROOT, "templates", path);
   if (!existsSync(file))
     throw new Error(`A reference page needs templates/${path}, to explain its behaviour. Write it.`);
-  return readFileSync(file, "utf8").trim();
+  return readFileSync(file, "utf8").trim().replace("{{kinds}}", kindsTable);
 }
 
 function code(language: string, example: string): string {

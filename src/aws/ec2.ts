@@ -1,37 +1,76 @@
-import {
-  DeleteLaunchTemplateCommand,
-  DeleteNetworkInterfaceCommand,
-  DescribeInstanceAttributeCommand,
-  DescribeInstancesCommand,
-  DescribeLaunchTemplatesCommand,
-  DescribeNetworkInterfacesCommand,
-  DescribeVolumesCommand,
-  DescribeVpcsCommand,
-  TerminateInstancesCommand,
-} from "@aws-sdk/client-ec2";
-import type { HttpResponse } from "@smithy/types";
-import { ec2, filtered } from "./ec2-client.ts";
-import type { Filters, Instance, LaunchTemplate, NetworkInterface, Volume } from "./ec2-types.ts";
-import { deletion, tagsOf, unlessGone } from "./replies.ts";
-import type { Deletion } from "./resource-types.ts";
-import { call, type Scope } from "./scope.ts";
+import { DescribeInstancesCommand, DescribeVpcsCommand, EC2Client } from "@aws-sdk/client-ec2";
+import { type Aws, callsOf } from "./calls.ts";
+import { allPages, batchesOf, describeEach } from "./paging.ts";
+import { type Tags, tagsOf } from "./replies.ts";
 
-// An account may hide what EKS Auto Mode runs by default, though it holds subnets and groups like anything else.
-const HIDDEN_TOO = { IncludeManagedResources: true };
+/** EC2's filters by name. Each must match, by any of its values, and one with no values matches nothing. */
+export type Filters = Readonly<Record<string, readonly string[]>>;
 
-export async function hasVpc(scope: Scope, id: string): Promise<boolean> {
-  const vpcs = await filtered({ "vpc-id": [id] }, async (input) => {
-    const command = new DescribeVpcsCommand(input);
-    const page = await call(scope.signal, "ec2:DescribeVpcs", (options) => ec2(scope).send(command, options));
+export interface Instance {
+  readonly id: string;
+  readonly privateDnsName: string;
+  readonly state: string;
+  readonly tags: Tags;
+  readonly vpcId?: string;
+  readonly profileArn?: string;
+  readonly groupIds: readonly string[];
+  /** The private addresses and delegated prefixes of all its interfaces, which are its pods' too. */
+  readonly addresses: readonly string[];
+  /** Run by an AWS service, as in EKS Auto Mode. */
+  readonly managed: boolean;
+  readonly createdAt?: number;
+}
+
+interface PageRequest {
+  readonly Filters: { Name: string; Values: string[] }[];
+  readonly MaxResults: number;
+  readonly NextToken?: string;
+}
+
+export const ec2 = callsOf("ec2", EC2Client);
+export const DESCRIBE_VPCS = ec2("DescribeVpcs", DescribeVpcsCommand);
+export const DESCRIBE_INSTANCES = ec2("DescribeInstances", DescribeInstancesCommand);
+
+/** An account may hide what EKS Auto Mode runs by default, though it holds subnets and groups like anything else. */
+export const HIDDEN_TOO = { IncludeManagedResources: true };
+
+const MOST_FILTER_VALUES = 200;
+// An instance is some 10 kB of XML, and a page is parsed whole.
+const PAGE_SIZE = 200;
+
+/**
+ * What matches any of the queries. They are filters rather than ids, because one id that no longer exists fails the
+ * whole call. One filter of a query may be of any length.
+ */
+export async function matching<Item extends { readonly id: string }>(
+  queries: readonly Filters[],
+  fetchPage: (input: PageRequest) => Promise<readonly [Item[] | undefined, string | undefined]>,
+): Promise<Item[]> {
+  const requests = queries.flatMap((filters) => {
+    const [longest, ...others] = Object.entries(filters)
+      .map(([Name, values]) => ({ Name, Values: [...values] }))
+      .sort((left, right) => right.Values.length - left.Values.length);
+    if (!longest || others.some(({ Values }) => Values.length === 0)) return [];
+    const room = MOST_FILTER_VALUES - others.flatMap(({ Values }) => Values).length;
+    return batchesOf(longest.Values, room).map((Values) => [{ Name: longest.Name, Values }, ...others]);
+  });
+  const found = await describeEach(requests, (Filters) =>
+    allPages((NextToken) => fetchPage({ Filters, MaxResults: PAGE_SIZE, NextToken })),
+  );
+  return [...new Map(found.flat().map((item) => [item.id, item])).values()];
+}
+
+export async function hasVpc(aws: Aws, id: string): Promise<boolean> {
+  const vpcs = await matching([{ "vpc-id": [id] }], async (input) => {
+    const page = await aws.send(DESCRIBE_VPCS, input);
     return [page.Vpcs?.map((vpc) => ({ id: vpc.VpcId ?? "" })), page.NextToken];
   });
   return vpcs.some((vpc) => vpc.id === id);
 }
 
-export function listInstances(scope: Scope, filters: Filters): Promise<Instance[]> {
-  return filtered(filters, async (input) => {
-    const command = new DescribeInstancesCommand({ ...input, ...HIDDEN_TOO });
-    const page = await call(scope.signal, "ec2:DescribeInstances", (options) => ec2(scope).send(command, options));
+export function listInstances(aws: Aws, ...queries: Filters[]): Promise<Instance[]> {
+  return matching(queries, async (input) => {
+    const page = await aws.send(DESCRIBE_INSTANCES, { ...input, ...HIDDEN_TOO });
     const instances = (page.Reservations ?? []).flatMap((reservation) => reservation.Instances ?? []);
     const found = instances.map((instance) => ({
       id: instance.InstanceId ?? "",
@@ -41,100 +80,17 @@ export function listInstances(scope: Scope, filters: Filters): Promise<Instance[
       vpcId: instance.VpcId,
       profileArn: instance.IamInstanceProfile?.Arn,
       groupIds: (instance.SecurityGroups ?? []).map((group) => group.GroupId ?? ""),
+      addresses: [
+        instance.PrivateIpAddress,
+        ...(instance.NetworkInterfaces ?? []).flatMap((each) => [
+          ...(each.PrivateIpAddresses ?? []).map(({ PrivateIpAddress }) => PrivateIpAddress),
+          ...(each.Ipv4Prefixes ?? []).map(({ Ipv4Prefix }) => Ipv4Prefix),
+          ...(each.Ipv6Prefixes ?? []).map(({ Ipv6Prefix }) => Ipv6Prefix),
+        ]),
+      ].filter((address) => address !== undefined),
       managed: instance.Operator?.Managed ?? false,
+      createdAt: instance.LaunchTime?.getTime(),
     }));
     return [found, page.NextToken];
-  });
-}
-
-export async function hasProtection(
-  scope: Scope,
-  id: string,
-  Attribute: "disableApiTermination" | "disableApiStop",
-): Promise<boolean | undefined> {
-  const command = new DescribeInstanceAttributeCommand({ InstanceId: id, Attribute });
-  const reply = await unlessGone(scope, "ec2:DescribeInstanceAttribute", (options) =>
-    ec2(scope).send(command, options),
-  );
-  return reply && (reply.DisableApiTermination?.Value === true || reply.DisableApiStop?.Value === true);
-}
-
-export function terminateInstances(scope: Scope, ids: readonly string[]): Promise<Deletion> {
-  const command = new TerminateInstancesCommand({ InstanceIds: [...ids] });
-  return deletion(scope, "ec2:TerminateInstances", (options) => ec2(scope).send(command, options));
-}
-
-export function listNetworkInterfaces(scope: Scope, filters: Filters): Promise<NetworkInterface[]> {
-  return filtered(filters, async (input) => {
-    const command = new DescribeNetworkInterfacesCommand({ ...input, ...HIDDEN_TOO });
-    let seenAt: number | undefined;
-    command.middlewareStack.add(
-      (next) => async (args) => {
-        const result = await next(args);
-        seenAt = Date.parse((result.response as HttpResponse).headers.date ?? "") || undefined;
-        return result;
-      },
-      { step: "deserialize" },
-    );
-    const page = await call(scope.signal, "ec2:DescribeNetworkInterfaces", (options) =>
-      ec2(scope).send(command, options),
-    );
-    const interfaces = page.NetworkInterfaces?.map((found) => ({
-      id: found.NetworkInterfaceId ?? "",
-      status: found.Status ?? "",
-      type: found.InterfaceType ?? "interface",
-      description: found.Description ?? "",
-      vpcId: found.VpcId,
-      ownerId: found.OwnerId,
-      requesterManaged: found.RequesterManaged === true || found.Operator?.Managed === true,
-      groupIds: (found.Groups ?? []).map((group) => group.GroupId ?? ""),
-      tags: tagsOf(found.TagSet),
-      attachment: found.Attachment && {
-        status: found.Attachment.Status ?? "",
-        instanceId: found.Attachment.InstanceId,
-      },
-      seenAt,
-    }));
-    return [interfaces, page.NextToken];
-  });
-}
-
-export function deleteNetworkInterface(scope: Scope, id: string): Promise<Deletion> {
-  const command = new DeleteNetworkInterfaceCommand({ NetworkInterfaceId: id });
-  return deletion(scope, "ec2:DeleteNetworkInterface", (options) => ec2(scope).send(command, options));
-}
-
-export function listLaunchTemplates(scope: Scope, filters: Filters): Promise<LaunchTemplate[]> {
-  return filtered(filters, async (input) => {
-    const command = new DescribeLaunchTemplatesCommand(input);
-    const page = await call(scope.signal, "ec2:DescribeLaunchTemplates", (options) =>
-      ec2(scope).send(command, options),
-    );
-    const templates = page.LaunchTemplates?.map((template) => ({
-      id: template.LaunchTemplateId ?? "",
-      name: template.LaunchTemplateName ?? "",
-      tags: tagsOf(template.Tags),
-    }));
-    return [templates, page.NextToken];
-  });
-}
-
-export function deleteLaunchTemplate(scope: Scope, id: string): Promise<Deletion> {
-  const command = new DeleteLaunchTemplateCommand({ LaunchTemplateId: id });
-  return deletion(scope, "ec2:DeleteLaunchTemplate", (options) => ec2(scope).send(command, options));
-}
-
-export function listVolumes(scope: Scope, filters: Filters): Promise<Volume[]> {
-  return filtered(filters, async (input) => {
-    const command = new DescribeVolumesCommand({ ...input, ...HIDDEN_TOO });
-    const page = await call(scope.signal, "ec2:DescribeVolumes", (options) => ec2(scope).send(command, options));
-    const volumes = page.Volumes?.map((volume) => ({
-      id: volume.VolumeId ?? "",
-      state: volume.State ?? "",
-      sizeGiB: volume.Size ?? 0,
-      tags: tagsOf(volume.Tags),
-      deleteOnTermination: volume.Attachments?.some((attachment) => attachment.DeleteOnTermination) ?? false,
-    }));
-    return [volumes, page.NextToken];
   });
 }

@@ -1,30 +1,53 @@
 import {
-  DescribeAccessEntryCommand,
   DescribeClusterCommand,
   DescribeFargateProfileCommand,
   DescribeNodegroupCommand,
   EKSClient,
-  ListAccessEntriesCommand,
-  ListAssociatedAccessPoliciesCommand,
   ListFargateProfilesCommand,
   ListNodegroupsCommand,
 } from "@aws-sdk/client-eks";
+import { type Aws, callsOf } from "./calls.ts";
 import { AwsError, unlessNotFound } from "./errors.ts";
 import { allPages, describeEach } from "./paging.ts";
-import { call, type Scope } from "./scope.ts";
-import type { AccessEntry, ClusterDescription, ComputeGroup } from "./types.ts";
+
+export interface ClusterDescription {
+  readonly name: string;
+  readonly arn: string;
+  readonly status: string;
+  readonly createdAt: number;
+  readonly version?: string;
+  readonly endpoint?: string;
+  /** Base64 of a PEM bundle. */
+  readonly certificateAuthority?: string;
+  readonly authenticationMode: string;
+  readonly publicAccess: boolean;
+  readonly publicAccessCidrs: readonly string[];
+  readonly vpcId?: string;
+  /** Whether the cluster has a `remoteNetworkConfig`, without which it cannot have hybrid nodes. */
+  readonly hasRemoteNetworks?: boolean;
+  /** What a token names: the name of the cluster, or its id on an Outpost with no `etcdInstanceType`. */
+  readonly tokenAudience: string;
+}
+
+/** A managed node group or a Fargate profile. */
+export interface ComputeGroup {
+  readonly name: string;
+  readonly roleArn: string;
+  readonly status: string;
+}
+
+export const eks = callsOf("eks", EKSClient);
+export const DESCRIBE_CLUSTER = eks("DescribeCluster", DescribeClusterCommand);
+const LIST_NODE_GROUPS = eks("ListNodegroups", ListNodegroupsCommand);
+const DESCRIBE_NODE_GROUP = eks("DescribeNodegroup", DescribeNodegroupCommand);
+const LIST_FARGATE_PROFILES = eks("ListFargateProfiles", ListFargateProfilesCommand);
+const DESCRIBE_FARGATE_PROFILE = eks("DescribeFargateProfile", DescribeFargateProfileCommand);
 
 // The answer where a region or an account has no Fargate. No permission changes it.
 const NO_FARGATE = /\bAccount \S+ is not authorized to use this service/;
 
-const eks = ({ session, region }: Scope): EKSClient => session.client("eks", region, EKSClient);
-
-export async function describeCluster(scope: Scope, name: string): Promise<ClusterDescription | undefined> {
-  const reply = await unlessNotFound(
-    call(scope.signal, "eks:DescribeCluster", (options) =>
-      eks(scope).send(new DescribeClusterCommand({ name }), options),
-    ),
-  );
+export async function describeCluster(aws: Aws, name: string): Promise<ClusterDescription | undefined> {
+  const reply = await unlessNotFound(aws.send(DESCRIBE_CLUSTER, { name }));
   if (!reply) return undefined;
   const { cluster } = reply;
   // Only a not-found error may read as "gone": an empty 200 is some other server talking.
@@ -52,73 +75,28 @@ export async function describeCluster(scope: Scope, name: string): Promise<Clust
   };
 }
 
-export async function listNodeGroups(scope: Scope, clusterName: string): Promise<ComputeGroup[]> {
+export async function listNodeGroups(aws: Aws, clusterName: string): Promise<ComputeGroup[]> {
   const names = await allPages(async (nextToken) => {
-    const command = new ListNodegroupsCommand({ clusterName, nextToken });
-    const page = await call(scope.signal, "eks:ListNodegroups", (options) => eks(scope).send(command, options));
+    const page = await aws.send(LIST_NODE_GROUPS, { clusterName, nextToken });
     return [page.nodegroups, page.nextToken];
   });
   return describeEach(names, async (name) => {
-    const command = new DescribeNodegroupCommand({ clusterName, nodegroupName: name });
-    const reply = await unlessNotFound(
-      call(scope.signal, "eks:DescribeNodegroup", (options) => eks(scope).send(command, options)),
-    );
+    const reply = await unlessNotFound(aws.send(DESCRIBE_NODE_GROUP, { clusterName, nodegroupName: name }));
     return reply && { name, roleArn: reply.nodegroup?.nodeRole ?? "", status: reply.nodegroup?.status ?? "" };
   });
 }
 
-export async function listFargateProfiles(scope: Scope, clusterName: string): Promise<ComputeGroup[]> {
+export async function listFargateProfiles(aws: Aws, clusterName: string): Promise<ComputeGroup[]> {
   const names = await allPages(async (nextToken) => {
-    const command = new ListFargateProfilesCommand({ clusterName, nextToken });
-    const page = await call(scope.signal, "eks:ListFargateProfiles", (options) => eks(scope).send(command, options));
+    const page = await aws.send(LIST_FARGATE_PROFILES, { clusterName, nextToken });
     return [page.fargateProfileNames, page.nextToken];
   }).catch((error) => {
     if (error instanceof AwsError && NO_FARGATE.test(error.message)) return [];
     throw error;
   });
   return describeEach(names, async (name) => {
-    const command = new DescribeFargateProfileCommand({ clusterName, fargateProfileName: name });
-    const reply = await unlessNotFound(
-      call(scope.signal, "eks:DescribeFargateProfile", (options) => eks(scope).send(command, options)),
-    );
+    const reply = await unlessNotFound(aws.send(DESCRIBE_FARGATE_PROFILE, { clusterName, fargateProfileName: name }));
     const profile = reply?.fargateProfile;
     return reply && { name, roleArn: profile?.podExecutionRoleArn ?? "", status: profile?.status ?? "" };
   });
-}
-
-export function listAccessEntryArns(scope: Scope, clusterName: string): Promise<string[]> {
-  return allPages(async (nextToken) => {
-    const command = new ListAccessEntriesCommand({ clusterName, nextToken });
-    const page = await call(scope.signal, "eks:ListAccessEntries", (options) => eks(scope).send(command, options));
-    return [page.accessEntries, page.nextToken];
-  });
-}
-
-export async function listAccessEntries(scope: Scope, clusterName: string): Promise<AccessEntry[]> {
-  const arns = await listAccessEntryArns(scope, clusterName);
-  return describeEach(arns, (arn) => unlessNotFound(describeAccessEntry(scope, clusterName, arn)));
-}
-
-async function describeAccessEntry(scope: Scope, clusterName: string, principalArn: string): Promise<AccessEntry> {
-  const describe = new DescribeAccessEntryCommand({ clusterName, principalArn });
-  const { accessEntry } = await call(scope.signal, "eks:DescribeAccessEntry", (options) =>
-    eks(scope).send(describe, options),
-  );
-  const policies = await allPages(async (nextToken) => {
-    const list = new ListAssociatedAccessPoliciesCommand({ clusterName, principalArn, nextToken });
-    const page = await call(scope.signal, "eks:ListAssociatedAccessPolicies", (options) =>
-      eks(scope).send(list, options),
-    );
-    return [page.associatedAccessPolicies, page.nextToken];
-  });
-  return {
-    principalArn,
-    type: accessEntry?.type ?? "STANDARD",
-    username: accessEntry?.username ?? "",
-    groups: accessEntry?.kubernetesGroups ?? [],
-    policies: policies.map(({ policyArn, accessScope }) => ({
-      policyArn: policyArn ?? "",
-      scope: accessScope?.type ?? "",
-    })),
-  };
 }

@@ -16,7 +16,8 @@ export class AwsError extends Error {
   }
 }
 
-const NOT_FOUND = /^(ResourceNotFoundException|NoSuchEntity(Exception)?)$|\.NotFound$/;
+const NOT_FOUND =
+  /^(ResourceNotFoundException|NoSuchEntity(Exception)?)$|\.NotFound$|^(LoadBalancer|AccessPoint|TargetGroup)NotFound/;
 const DENIED = /^(AccessDenied(Exception)?|UnauthorizedOperation)$/;
 const BAD_CREDENTIALS =
   /^(ExpiredToken|UnrecognizedClient|InvalidClientTokenId|InvalidSignature|SignatureDoesNotMatch|AuthFailure|RequestExpired|InvalidIdentityToken|CredentialsProviderError|TokenProviderError)/;
@@ -64,7 +65,7 @@ export function toUserError(thrown: unknown): unknown {
   return new UserError(summary, thrown.message, { cause: thrown });
 }
 
-export function failedWith(thrown: unknown, failure: AwsFailure): thrown is AwsError {
+export function failedWith<F extends AwsFailure>(thrown: unknown, failure: F): thrown is AwsError & { failure: F } {
   return thrown instanceof AwsError && thrown.failure === failure;
 }
 

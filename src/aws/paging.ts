@@ -19,7 +19,7 @@ export async function allPages<Item>(
 /** Looks each item up, a few at a time, and leaves out those that have gone since they were listed. */
 export async function describeEach<Item, Detail>(
   items: readonly Item[],
-  describe: (item: Item) => Promise<Detail | undefined>,
+  describe: (item: Item) => Detail | undefined | Promise<Detail | undefined>,
 ): Promise<Detail[]> {
   const limit = pLimit(CALLS_AT_ONCE);
   try {

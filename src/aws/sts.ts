@@ -8,16 +8,15 @@ import {
   STSClient,
 } from "@aws-sdk/client-sts";
 import type { AwsCredentialIdentity } from "@smithy/types";
+import { type Aws, callsOf } from "./calls.ts";
 import { AwsError, toAwsError } from "./errors.ts";
 import { hasFipsEndpoint } from "./fips.ts";
-import { type ClientConfig, call, type Scope } from "./scope.ts";
+import type { ClientConfig, Scope } from "./scope.ts";
 
-export async function getCallerArn({ session, region, signal }: Scope): Promise<string> {
-  const client = session.client("sts", region, STSClient);
-  const { Arn } = await call(signal, "sts:GetCallerIdentity", (options) =>
-    client.send(new GetCallerIdentityCommand({}), options),
-  );
-  return Arn ?? "";
+const GET_CALLER_IDENTITY = callsOf("sts", STSClient)("GetCallerIdentity", GetCallerIdentityCommand);
+
+export async function getCallerArn(aws: Aws): Promise<string> {
+  return (await aws.send(GET_CALLER_IDENTITY, {})).Arn ?? "";
 }
 
 export function assumeRole(

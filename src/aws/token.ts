@@ -1,9 +1,9 @@
 import { Sha256 } from "@smithy/core/checksum";
 import { buildQueryString } from "@smithy/core/protocols";
 import { SignatureV4 } from "@smithy/signature-v4";
+import type { ClusterToken } from "./calls.ts";
 import { call, type Scope } from "./scope.ts";
 import { stsHost } from "./sts.ts";
-import type { ClusterToken } from "./types.ts";
 
 // The cluster takes a token for 15 minutes, whatever X-Amz-Expires says.
 const LIFETIME_MS = 14 * 60_000;

@@ -1,9 +1,8 @@
 import { lines } from "../support/lists.ts";
-import { labelOf } from "../teardown/inventory.ts";
+import type { Verdict } from "../teardown/kind.ts";
 import type { Deleted } from "../teardown/live/deleter.ts";
 import type { Sweep } from "../teardown/live/sweep.ts";
-import type { Verdict } from "../teardown/verdicts.ts";
-import { reasonFor } from "../teardown/wording.ts";
+import { reasonFor } from "../teardown/verdicts.ts";
 
 interface Item extends Deleted {
   readonly reason: string;
@@ -28,14 +27,16 @@ export interface CleanupReport extends Lists {
   readonly error: { readonly summary: string; readonly detail: string } | null;
 }
 
+export const labelOf = ({ kind, id }: Deleted): string => `${kind} ${id}`;
+
 export function listsOf(sweep: Sweep | undefined): Lists {
   const itemsOf = (verdicts: readonly Verdict[] = []): Item[] =>
-    verdicts.map((verdict) => ({ kind: verdict.resource.kind, id: verdict.resource.id, reason: reasonFor(verdict) }));
+    verdicts.map((verdict) => ({ kind: verdict.kind.name, id: verdict.resource.id, reason: reasonFor(verdict) }));
   return {
     deleted: sweep?.deleted ?? [],
     to_delete: itemsOf(sweep?.remaining),
     spared: itemsOf(sweep?.verdicts.filter(({ action }) => action === "spare")),
-    not_leftovers: itemsOf(sweep?.verdicts.filter(({ action }) => action === "leave")),
+    not_leftovers: itemsOf(sweep?.verdicts.filter(({ action }) => action === "mention")),
     warnings: sweep?.problems ?? [],
   };
 }

@@ -1,13 +1,13 @@
+import { setMaxListeners } from "node:events";
 import { accountOf } from "../aws/arn.ts";
-import { ClusterOperation } from "../cluster/operation.ts";
+import { AwsOperation } from "../cluster/aws-operation.ts";
 import { messageOf } from "../provider/index.ts";
 import { millisecondsOf } from "../resources/arguments.ts";
 import { UserError } from "../support/user-error.ts";
-import { labelOf } from "../teardown/inventory.ts";
+import type { Verdict } from "../teardown/kind.ts";
 import { Sweep, type SweepOptions } from "../teardown/live/sweep.ts";
 import { stillDeletingError, unfinishedError, withRemaining } from "../teardown/live/sweep-messages.ts";
-import type { Verdict } from "../teardown/verdicts.ts";
-import { type CleanupReport, listsOf, reportAsText } from "./cleanup-report.ts";
+import { type CleanupReport, labelOf, listsOf, reportAsText } from "./cleanup-report.ts";
 import { type IdentityOptions, openCluster } from "./cluster-options.ts";
 
 export interface CleanupOptions extends IdentityOptions {
@@ -25,6 +25,7 @@ export async function runCleanup(options: CleanupOptions): Promise<void> {
   const { clusterName, vpcId } = options;
   const interrupt = new AbortController();
   const { signal } = interrupt;
+  setMaxListeners(0, signal);
   process.once("SIGINT", () => interrupt.abort(new UserError("Interrupted", "Run the command again to go on.")));
   const known: { region?: string; account?: string; clusterStatus?: string } = {};
   let sweep: Sweep | undefined;
@@ -34,14 +35,14 @@ export async function runCleanup(options: CleanupOptions): Promise<void> {
     const cluster = await openCluster(clusterName, options);
     known.region = cluster.region;
     const timeoutMs = millisecondsOf(options.timeout ?? (options.delete ? "30m" : "2m"));
-    const operation = new ClusterOperation(cluster, { signal, timeoutMs, timeoutName });
+    const operation = new AwsOperation(cluster, { signal, timeoutMs, timeoutName });
     known.account = accountOf(await operation.runInAws((aws) => aws.getCallerArn()));
     const noVpc = new UserError(
       "VPC not found",
       `Account ${known.account} has no VPC ${vpcId} in ${cluster.region}, so nothing was deleted. Check --vpc-id, --region and the credentials.`,
     );
     known.clusterStatus = (await operation.findCluster())?.status ?? "GONE";
-    sweep = new Sweep(operation, { vpcId, account: known.account, signal, ...(options.delete && progress()) });
+    sweep = new Sweep(operation, { vpcId, account: known.account, ...(options.delete && progress()) });
     if (!options.delete) {
       if (!(await sweep.preview())) throw noVpc;
       return;
@@ -88,7 +89,7 @@ function progress(): Pick<SweepOptions, "onDeleted" | "onRemaining"> {
   return {
     onDeleted: (deleted) => console.error(`Deleted ${labelOf(deleted)}`),
     onRemaining(remaining: readonly Verdict[]) {
-      const kinds = remaining.map(({ resource }) => resource.kind);
+      const kinds = remaining.map(({ kind }) => kind.name);
       const counts = [...new Set(kinds)].map((kind) => {
         const count = kinds.filter((each) => each === kind).length;
         return `${count} ${kind}${count === 1 ? "" : "s"}`;

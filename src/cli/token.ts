@@ -1,6 +1,6 @@
 import { Command, Option } from "commander";
+import { AwsOperation } from "../cluster/aws-operation.ts";
 import { SETTINGS_VARIABLE } from "../cluster/exec-settings.ts";
-import { ClusterOperation } from "../cluster/operation.ts";
 import { checkClusterName } from "../resources/arguments.ts";
 import { MINUTE } from "../support/duration.ts";
 import { checked, type IdentityOptions, openCluster, withIdentityOptions } from "./cluster-options.ts";
@@ -41,7 +41,7 @@ async function execCredential(audience: string, options: TokenOptions): Promise<
   // Started through eks_cluster_auth, it is the provider block that the user can change.
   const isCommand = !process.env[SETTINGS_VARIABLE];
   const cluster = await openCluster(audience, { ...options, roleArn: options.roleArn ?? options.role }, isCommand);
-  const operation = new ClusterOperation(cluster, { signal: new AbortController().signal, timeoutMs: MINUTE });
+  const operation = new AwsOperation(cluster, { signal: new AbortController().signal, timeoutMs: MINUTE });
   const { token, expiresAt } = cluster.override?.token
     ? { token: cluster.override.token, expiresAt: undefined }
     : await operation.runInAws((aws) => aws.signClusterToken(audience), "credentials");

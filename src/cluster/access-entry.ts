@@ -14,12 +14,13 @@ export type AccessEntryStatus =
 /** Asks EKS why a cluster that has access entries might refuse the caller. Never fails. */
 export async function checkAccessEntry(aws: Aws, clusterName: string, now: number): Promise<AccessEntryStatus> {
   let arn: string | undefined;
+  const { getAccessChangedAt, isAccessEntryDead, listAccessEntryArns } = await import("../aws/access-entries.ts");
   try {
     const caller = await aws.getCallerArn();
-    arn = (await aws.listAccessEntryArns(clusterName)).find((each) => stripRolePath(each) === canonicalArn(caller));
+    arn = (await listAccessEntryArns(aws, clusterName)).find((each) => stripRolePath(each) === canonicalArn(caller));
     if (!arn) return { status: "none" };
-    if (await aws.isAccessEntryDead(clusterName, arn)) return { status: "dead", arn };
-    const changedAt = (await aws.getAccessChangedAt(clusterName, caller)) ?? 0;
+    if (await isAccessEntryDead(aws, clusterName, arn)) return { status: "dead", arn };
+    const changedAt = (await getAccessChangedAt(aws, clusterName)) ?? 0;
     return { status: now - changedAt < NEW_ACCESS_MS ? "new" : "valid", arn };
   } catch (thrown) {
     return { status: "unknown", arn, denied: failedWith(thrown, "denied") ? thrown.action : undefined };

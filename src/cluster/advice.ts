@@ -3,11 +3,13 @@ import type { AccessEntryStatus } from "./access-entry.ts";
 import type { AttemptError, Stage } from "./attempt-error.ts";
 import type { Cluster } from "./cluster.ts";
 import { type ClusterDescription, hasAccessEntries } from "./description.ts";
+import type { Region } from "./region.ts";
 import { type SettingNames, settingNames } from "./setting-names.ts";
 
 /** What is known and configured already, so that no advice asks for what is there or cannot help. */
 export interface Situation {
-  readonly cluster: Cluster;
+  /** Only a region, for work that is not about one cluster. */
+  readonly cluster: Region & Partial<Pick<Cluster, "override" | "endpoint">>;
   readonly description: ClusterDescription | undefined;
   /** Undefined for a type that has no such argument. */
   readonly waitForCreation?: boolean;

@@ -1,9 +1,10 @@
-import type { Aws, ClusterDescription } from "../aws/index.ts";
+import type { ClusterDescription } from "../aws/index.ts";
 import { type Endpoint, KubernetesApi, type Transport } from "../kubernetes/index.ts";
 import { sleep } from "../support/clock.ts";
 import { SECOND } from "../support/duration.ts";
 import { type Dependencies, type KubernetesOverride, overrideFor } from "./dependencies.ts";
 import { caPemOf, parseHost } from "./description.ts";
+import { Region } from "./region.ts";
 
 // Reusing a token lets the API server answer from its cache; credentials are renewed well before this matters.
 const TOKEN_REUSE_MS = 30 * SECOND;
@@ -11,7 +12,7 @@ const NOT_FOUND_IN_A_ROW = 3;
 const BETWEEN_NOT_FOUND_MS = 250;
 
 /** One cluster, by name and region, with what this process has learnt about it. */
-export class Cluster {
+export class Cluster extends Region {
   readonly override: KubernetesOverride | undefined;
   /** The uid under which the API last accepted our token, until something fails. */
   confirmedUid: string | undefined;
@@ -20,19 +21,16 @@ export class Cluster {
   private signed: { token: string; reuseUntil: number } | undefined;
 
   constructor(
-    readonly dependencies: Dependencies,
+    dependencies: Dependencies,
     readonly name: string,
-    readonly region: string,
+    region: string,
   ) {
+    super(dependencies, region);
     this.override = overrideFor(dependencies.settings, name, region);
   }
 
-  get label(): string {
+  override get label(): string {
     return `cluster ${JSON.stringify(this.name)} in ${this.region}`;
-  }
-
-  aws(signal: AbortSignal): Aws {
-    return this.dependencies.aws.in(this.region, signal);
   }
 
   /** Whether `kubernetes` blocks send the requests for both clusters to one server, which can be only one of them. */
@@ -83,8 +81,9 @@ export class Cluster {
 
   private async describeOrConfirmAbsent(signal: AbortSignal): Promise<ClusterDescription | undefined> {
     const { clock } = this.dependencies;
+    const { describeCluster } = await import("../aws/eks.ts");
     for (let answers = 1; ; answers++) {
-      const description = await this.aws(signal).describeCluster(this.name);
+      const description = await describeCluster(this.aws(signal), this.name);
       if (description || answers === NOT_FOUND_IN_A_ROW) return description;
       // If the signal ends the pause, the next call reports that as it would any call that was cut short.
       await sleep(clock, BETWEEN_NOT_FOUND_MS, signal).catch(() => {});

@@ -5,7 +5,6 @@ import { UserError } from "../support/user-error.ts";
 import { checkAccessEntry } from "./access-entry.ts";
 import { adviceFor, type Situation, STAGE_NAMES, usesAccessEntries } from "./advice.ts";
 import { AttemptError, type Stage } from "./attempt-error.ts";
-import type { Cluster } from "./cluster.ts";
 
 const IDENTITY_TIMEOUT_MS = 3 * SECOND;
 const ACCESS_ENTRY_TIMEOUT_MS = 10 * SECOND;
@@ -19,12 +18,12 @@ export async function explain(
 ): Promise<UserError> {
   const { cluster, description } = situation;
   const identity = await identityUsed(cluster, failure.stage, signal);
-  const endpoint = description && cluster.endpoint(description)?.url;
+  const endpoint = description && cluster.endpoint?.(description)?.url;
   const { clock } = cluster.dependencies;
   const accessEntry =
-    failure.kind === "unauthorized" && usesAccessEntries(situation)
+    description && failure.kind === "unauthorized" && usesAccessEntries(situation)
       ? await within(clock, ACCESS_ENTRY_TIMEOUT_MS, signal, (limited) =>
-          checkAccessEntry(cluster.aws(limited), cluster.name, clock.now()),
+          checkAccessEntry(cluster.aws(limited), description.name, clock.now()),
         )
       : undefined;
   const { summary, reason, quotesFailure, nextStep } = adviceFor(failure, { ...situation, accessEntry }, identity);
@@ -47,7 +46,11 @@ export function isDeleting(thrown: unknown): boolean {
   return lastFailureOf(thrown)?.kind === "deleting";
 }
 
-export async function identityUsed(cluster: Cluster, stage: Stage, signal: AbortSignal): Promise<string | undefined> {
+export async function identityUsed(
+  cluster: Situation["cluster"],
+  stage: Stage,
+  signal: AbortSignal,
+): Promise<string | undefined> {
   if (stage === "credentials") return undefined;
   if (cluster.override?.token && stage === "access") return "the `token` in the provider's `kubernetes` block";
   try {

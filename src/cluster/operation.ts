@@ -1,41 +1,24 @@
 import { type Aws, type ClusterDescription, failedWith } from "../aws/index.ts";
 import { type Endpoint, hasStatus, type KubernetesApi, type ProbeOptions } from "../kubernetes/index.ts";
 import { jittered } from "../support/clock.ts";
-import { formatDuration, MINUTE, SECOND } from "../support/duration.ts";
+import { MINUTE, SECOND } from "../support/duration.ts";
 import type { UserError } from "../support/user-error.ts";
-import { adviceFor, type Situation } from "./advice.ts";
-import {
-  AttemptError,
-  BRIEFLY,
-  type FailureKind,
-  NEVER,
-  NOT_YET,
-  type Stage,
-  toAttemptError,
-} from "./attempt-error.ts";
+import type { Situation } from "./advice.ts";
+import { AttemptError, BRIEFLY, type FailureKind, NEVER, NOT_YET } from "./attempt-error.ts";
+import { AwsOperation, type AwsOperationOptions, DEFAULT_TIMEOUT_MS } from "./aws-operation.ts";
 import type { Cluster } from "./cluster.ts";
 import { isNew, parseHost } from "./description.ts";
-import { explain } from "./explain.ts";
 import { uidOf } from "./identity.ts";
 import { inARow } from "./in-a-row.ts";
-import { RetryError, retry } from "./retry.ts";
 import { RightsWait } from "./rights.ts";
 
-export interface OperationOptions {
-  readonly signal: AbortSignal;
-  /** Without it: twenty minutes, or two for a settled cluster. */
-  readonly timeoutMs?: number;
-  /** The argument that sets the timeout, to name in an error. */
-  readonly timeoutName?: string;
-  readonly accessGraceMs?: number;
+export interface OperationOptions extends AwsOperationOptions {
   /** Without it, the API must accept the token, and the work finds out whether the caller has the rights for it. */
   readonly waitFor?: "api" | "access" | "admin";
   readonly waitForCreation?: boolean;
   readonly expectedEndpoint?: string;
   /** The work only reads, in a run that changes no cluster: a recent description will do, and the read is its own probe. */
   readonly isRefresh?: boolean;
-  /** Told of each stage as an attempt reaches it. */
-  onStage?(stage: Stage): void;
 }
 
 /** A cluster that is answering, for the length of one attempt. */
@@ -57,10 +40,7 @@ export type Outcome<T, Reason extends string> =
   | { readonly skipped: Reason; readonly description: ClusterDescription | undefined }
   | { readonly skipped: undefined; readonly description: ClusterDescription; readonly result: T };
 
-const DEFAULT_ACCESS_GRACE_MS = MINUTE;
-const DEFAULT_TIMEOUT_MS = 20 * MINUTE;
 const SETTLED_TIMEOUT_MS = 2 * MINUTE;
-const LOG_WARNING_AFTER_MS = MINUTE;
 const REDESCRIBE_MS = 3 * SECOND;
 const REFRESH_DESCRIPTION_MS = 30 * SECOND;
 const REPEAT_PROBE_MS = 250;
@@ -73,42 +53,27 @@ const SAY_NOTHING_OF_ACCESS: readonly FailureKind[] = [
   "webhook-down",
 ];
 
-/** The way to one cluster under one deadline. Work that fails on the way is tried again from its start. */
-export class ClusterOperation {
+/** The way to one cluster's API, under one deadline. */
+export class ClusterOperation extends AwsOperation<Cluster, OperationOptions> {
   /** What EKS said last, for reporting on a cluster that never answered. */
   description: ClusterDescription | undefined;
   /** Set by a wait for rights that ran out, which is no failure. */
   warning: UserError | undefined;
-  private readonly started: number;
   private readonly rights: RightsWait;
-  /** Decided at first sight, so that a cluster which turns ACTIVE during the wait does not cut it short. */
-  private adaptiveTimeoutMs: number | undefined;
   private describeAt = 0;
   private hasFailed = false;
-  private failingSince: number | undefined;
-  private warnedOf: AttemptError | undefined;
-  private stage: Stage = "describe";
 
   constructor(
     readonly cluster: Cluster,
-    private readonly options: OperationOptions,
+    options: OperationOptions,
   ) {
-    this.started = cluster.dependencies.clock.now();
+    super(cluster, options);
     this.rights = new RightsWait(cluster, this.accessGraceMs);
   }
 
-  get deadline(): number {
-    return this.started + (this.options.timeoutMs ?? this.adaptiveTimeoutMs ?? DEFAULT_TIMEOUT_MS);
-  }
-
-  /** What the advice for a failure depends on. */
-  private get situation(): Situation {
+  protected override get situation(): Situation {
     const { waitForCreation, expectedEndpoint } = this.options;
     return { cluster: this.cluster, description: this.description, waitForCreation, expectedEndpoint };
-  }
-
-  private get accessGraceMs(): number {
-    return this.options.accessGraceMs ?? DEFAULT_ACCESS_GRACE_MS;
   }
 
   /** Waits for the API, then does `work`. Throws a UserError when it gives up. */
@@ -129,22 +94,6 @@ export class ClusterOperation {
     });
   }
 
-  /** What EKS says now, with the same retries and errors. Undefined means that the cluster is gone. */
-  findCluster(): Promise<ClusterDescription | undefined> {
-    return this.withRetries((signal) => {
-      this.enter("describe");
-      return this.cluster.describe(signal);
-    });
-  }
-
-  /** Does work that needs only AWS, with the same retries and errors. */
-  runInAws<T>(work: (aws: Aws) => Promise<T>, stage: Stage = "request"): Promise<T> {
-    return this.withRetries((signal) => {
-      this.enter(stage);
-      return work(this.cluster.aws(signal));
-    });
-  }
-
   private async connect(found: ClusterDescription | undefined, signal: AbortSignal): Promise<ClusterConnection> {
     const { cluster } = this;
     const { description, endpoint } = this.requireServing(found);
@@ -160,47 +109,7 @@ export class ClusterOperation {
     return { cluster, description, api, aws: cluster.aws(signal), signal };
   }
 
-  private async withRetries<T>(attempt: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    const { cluster, options } = this;
-    const { clock, log } = cluster.dependencies;
-    const onFailure = (failure: AttemptError, hasChanged: boolean): void => {
-      if (hasChanged) log("Attempt failed", { cluster: cluster.name, stage: failure.stage, cause: failure.message });
-      this.logIfStuck(failure);
-      this.recoverFrom(failure);
-    };
-    try {
-      return await retry({ clock, signal: options.signal, deadline: () => this.deadline, onFailure }, (signal) =>
-        attempt(signal).catch((thrown) => {
-          // A pause between probes rejects with the bare reason when the deadline falls within it.
-          if (signal.aborted && thrown === signal.reason)
-            throw new AttemptError("unhealthy", this.stage, "too few answers in a row", NOT_YET);
-          throw toAttemptError(thrown, this.stage, this.accessGraceMs);
-        }),
-      );
-    } catch (error) {
-      if (!(error instanceof RetryError)) throw error;
-      const limit = `${formatDuration(this.deadline - this.started)}${options.timeoutName ? ` (${options.timeoutName})` : ""}`;
-      throw await explain(error.failure, this.situation, error.timedOut ? limit : undefined, options.signal);
-    }
-  }
-
-  /** Terraform shows only "Still reading" until the call ends, so the log is the one place to say why. */
-  private logIfStuck(failure: AttemptError): void {
-    if (failure.kind === "creating" || failure.kind === "absent") return;
-    const { clock, log } = this.cluster.dependencies;
-    this.failingSince ??= clock.now();
-    if (clock.now() - this.failingSince < LOG_WARNING_AFTER_MS || failure.kind === this.warnedOf?.kind) return;
-    this.warnedOf = failure;
-    const { reason, nextStep } = adviceFor(failure, this.situation);
-    const timeLeft = formatDuration(Math.max(0, this.deadline - clock.now()));
-    log(
-      `Still waiting. ${reason} ${nextStep}`,
-      { stage: failure.stage, cause: failure.message, time_left: timeLeft },
-      "warn",
-    );
-  }
-
-  private recoverFrom({ kind, stage }: AttemptError): void {
+  protected override recoverFrom({ kind, stage }: AttemptError): void {
     if (stage === "describe" || stage === "status") this.describeAt = 0;
     if (kind === "unauthorized") this.rights.noteRefusal();
     if (SAY_NOTHING_OF_ACCESS.includes(kind)) return;
@@ -220,7 +129,8 @@ export class ClusterOperation {
       if (!this.description || this.describeAt === 0 || signal.aborted || !failedWith(error, "transient")) throw error;
     }
     const isSettled = this.description?.status === "ACTIVE" && this.isOld(this.description);
-    this.adaptiveTimeoutMs ??= isSettled ? SETTLED_TIMEOUT_MS : DEFAULT_TIMEOUT_MS;
+    // Decided at first sight, so that a cluster which turns ACTIVE during the wait does not cut it short.
+    this.defaultTimeoutMs ??= isSettled ? SETTLED_TIMEOUT_MS : DEFAULT_TIMEOUT_MS;
     this.describeAt = clock.now() + jittered(clock, REDESCRIBE_MS);
     return this.description;
   }
@@ -281,10 +191,5 @@ export class ClusterOperation {
 
   private isOld(description: ClusterDescription): boolean {
     return !isNew(description, this.started);
-  }
-
-  private enter(stage: Stage): void {
-    this.stage = stage;
-    this.options.onStage?.(stage);
   }
 }

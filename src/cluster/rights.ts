@@ -86,10 +86,10 @@ export class RightsWait {
     if (!hasAccessEntries(description) || cluster.override?.token) return false;
     if (this.wasRefused) return true;
     try {
-      const changedAt = await within(clock, LOOK_UP_TIMEOUT_MS, signal, async (limited) => {
-        const aws = cluster.aws(limited);
-        return aws.getAccessChangedAt(cluster.name, await aws.getCallerArn());
-      });
+      const { getAccessChangedAt } = await import("../aws/access-entries.ts");
+      const changedAt = await within(clock, LOOK_UP_TIMEOUT_MS, signal, (limited) =>
+        getAccessChangedAt(cluster.aws(limited), cluster.name),
+      );
       return changedAt !== undefined && clock.now() - changedAt < NEW_ACCESS_MS;
     } catch (error) {
       if (!(error instanceof AwsError)) throw error;

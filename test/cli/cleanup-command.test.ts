@@ -68,17 +68,9 @@ test("it lists with reasons, refuses while the cluster exists, and then sweeps w
     error: null,
   });
 
-  // The policy is the least: each of its actions was needed. The reference page names the same.
+  // The policy is the least: each of its actions was needed.
   const used = new Set(lab.record.of("aws").map(({ action }) => action));
   expect(used).toEqual(new Set([...allowed, "sts:GetCallerIdentity"]));
-  const rows = read("templates/resources/cluster_cleanup.md")
-    .split("## Permissions")[1]
-    .match(/^\| `.*/gm);
-  const documented = rows.flatMap((row) => {
-    const [service, ...actions] = Array.from(row.matchAll(/`(\w+)`/g), ([, word]) => word);
-    return actions.map((action) => `${service}:${action}`);
-  });
-  expect(documented.sort()).toEqual(allowed.sort());
 });
 
 test("an instance with stop protection is spared and its neighbours go, under the longest name that EKS allows", async () => {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { CoreV1EventList, V1Deployment, V1Pod } from "@kubernetes/client-node";
+import { listAccessEntries } from "../../../src/aws/access-entries.ts";
 import type { Kubernetes } from "../kubernetes.ts";
 import type { Answer } from "../results.ts";
 import { roleArn, type Suite, until } from "../suite.ts";
@@ -9,7 +10,7 @@ const POD = "on-fargate";
 
 export async function tryFargatePod(suite: Suite, kubernetes: Kubernetes): Promise<Answer> {
   const role = roleArn(suite, "fargate");
-  const entry = (await suite.aws.listAccessEntries(suite.name)).find(({ principalArn }) => principalArn === role);
+  const entry = (await listAccessEntries(suite.aws, suite.name)).find(({ principalArn }) => principalArn === role);
   const mapped = (await kubernetes.roleEntries()).filter(({ rolearn }) => rolearn === role);
   const made = `For the profile, EKS made ${entry ? `a ${entry.type}` : "no"} access entry and ${mapped.length > 0 ? "an" : "no"} aws-auth entry.`;
   if (entry?.type !== "FARGATE_LINUX") return { seen: [made], unsettled: "There was no such access entry to try." };

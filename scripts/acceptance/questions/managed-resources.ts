@@ -1,4 +1,7 @@
+import { listInstances } from "../../../src/aws/ec2.ts";
 import { failedWith } from "../../../src/aws/index.ts";
+import { listInterfaces } from "../../../src/teardown/kinds/network-interface.ts";
+import { listVolumes } from "../../../src/teardown/kinds/volume.ts";
 import { STACK_TAG } from "../inventory.ts";
 import type { Answer } from "../results.ts";
 import type { Suite } from "../suite.ts";
@@ -9,9 +12,9 @@ const PARTITIONS: Readonly<Record<string, string>> = { "aws-us-gov": "GovCloud",
 export async function tryIncludeManagedResources({ aws, name, partition }: Suite): Promise<Answer> {
   const filters = { [`tag:${STACK_TAG}`]: [name] };
   const calls = {
-    DescribeInstances: () => aws.listInstances(filters),
-    DescribeNetworkInterfaces: () => aws.listNetworkInterfaces(filters),
-    DescribeVolumes: () => aws.listVolumes(filters),
+    DescribeInstances: () => listInstances(aws, filters),
+    DescribeNetworkInterfaces: () => listInterfaces(aws, filters),
+    DescribeVolumes: () => listVolumes(aws, filters),
   };
   const seen: string[] = [];
   for (const [action, call] of Object.entries(calls)) {

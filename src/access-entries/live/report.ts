@@ -1,4 +1,8 @@
+import { listAccessEntries } from "../../aws/access-entries.ts";
 import { accountOf } from "../../aws/arn.ts";
+import { listFargateProfiles } from "../../aws/eks.ts";
+import { unlessNotFound } from "../../aws/errors.ts";
+import { getPrincipal } from "../../aws/iam.ts";
 import { failedWith } from "../../aws/index.ts";
 import { describeEach } from "../../aws/paging.ts";
 import { readSnapshot } from "../../aws-auth/live/config-map.ts";
@@ -28,11 +32,11 @@ export async function reportMigration(connection: ClusterConnection): Promise<Mi
   const { aws, cluster, description } = connection;
   const { document } = await readSnapshot(connection);
   const home = { partition: description.arn.split(":")[1] ?? "", account: accountOf(description.arn) };
-  const existing = hasAccessEntries(description) ? await aws.listAccessEntries(cluster.name) : [];
+  const existing = hasAccessEntries(description) ? await listAccessEntries(aws, cluster.name) : [];
 
   async function lookUp({ type, name }: PrincipalToLookUp): Promise<PrincipalLookup> {
     try {
-      const arn = await aws.getPrincipalArn(type, name);
+      const arn = (await unlessNotFound(getPrincipal(aws, type, name)))?.Arn;
       return arn ? { outcome: "found", arn } : { outcome: "missing" };
     } catch (error) {
       if (failedWith(error, "denied")) return { outcome: "denied" };
@@ -54,7 +58,7 @@ export async function reportMigration(connection: ClusterConnection): Promise<Mi
 /** A caller that may not list the profiles goes by the mappings. */
 async function usesFargate({ aws, cluster }: ClusterConnection, plan: MigrationPlan): Promise<boolean> {
   try {
-    return (await aws.listFargateProfiles(cluster.name)).length > 0;
+    return (await listFargateProfiles(aws, cluster.name)).length > 0;
   } catch (error) {
     if (failedWith(error, "denied")) return plan.accessEntries.some(({ type }) => type === "FARGATE_LINUX");
     throw error;

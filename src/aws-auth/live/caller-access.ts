@@ -1,3 +1,4 @@
+import { isAccessEntryDead, listAccessEntryArns } from "../../aws/access-entries.ts";
 import { accountOf, canonicalArn } from "../../aws/arn.ts";
 import { failedWith } from "../../aws/index.ts";
 import { hasAccessEntries } from "../../cluster/description.ts";
@@ -51,14 +52,14 @@ async function comesByAccessEntry(
   if (!hasAccessEntries(description)) return false;
   const own = roleKey(canonicalArn(caller.arn));
   try {
-    const entryArn = (await aws.listAccessEntryArns(cluster.name)).find((arn) => roleKey(arn) === own);
+    const entryArn = (await listAccessEntryArns(aws, cluster.name)).find((arn) => roleKey(arn) === own);
     if (!entryArn) return false;
     // No access entry can give this group.
     if (caller.groups?.includes(ADMINISTRATORS) && before(own)?.groups.includes(ADMINISTRATORS))
       return "it has an access entry, but still gets in through aws-auth; wait until a new entry works, or replace one that is older than its role";
     const mapping = before(own) ?? before(accountOf(caller.arn));
     if (!mapping || !mayComeBy(mapping, caller)) return true;
-    if (!(await aws.isAccessEntryDead(cluster.name, entryArn))) return true;
+    if (!(await isAccessEntryDead(aws, cluster.name, entryArn))) return true;
     return "its access entry is older than its role or user, and lets nobody in until it is replaced";
   } catch (error) {
     if (!failedWith(error, "denied")) throw error;

@@ -1,3 +1,4 @@
+import { listFargateProfiles, listNodeGroups } from "../../aws/eks.ts";
 import { type ComputeGroup, failedWith } from "../../aws/index.ts";
 import type { ClusterConnection } from "../../cluster/operation.ts";
 import { UserError } from "../../support/user-error.ts";
@@ -35,8 +36,8 @@ export async function reportExport(connection: ClusterConnection): Promise<Expor
       );
     }
   }
-  await addRolesOf("managed node group", aws.listNodeGroups(cluster.name));
-  await addRolesOf("Fargate profile", aws.listFargateProfiles(cluster.name));
+  await addRolesOf("managed node group", listNodeGroups(aws, cluster.name));
+  await addRolesOf("Fargate profile", listFargateProfiles(aws, cluster.name));
 
   const plan = planExport(document, eksRoles);
   const claimed = [...plan.declared.values()].flat().filter((mapping) => ownership.ownersOf(keyOf(mapping)).length > 0);

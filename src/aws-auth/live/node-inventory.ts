@@ -1,4 +1,6 @@
-import { AwsError, type ComputeGroup, type Instance } from "../../aws/index.ts";
+import type { Instance } from "../../aws/ec2.ts";
+import { listFargateProfiles, listNodeGroups } from "../../aws/eks.ts";
+import { AwsError, type ComputeGroup } from "../../aws/index.ts";
 import { describeEach } from "../../aws/paging.ts";
 import type { ClusterConnection } from "../../cluster/operation.ts";
 import { hasStatus, type NodeSummary } from "../../kubernetes/index.ts";
@@ -27,8 +29,8 @@ export class NodeInventoryReader {
     const gaps: InventoryGap[] = [];
     // Groups come first: one that ends between the two lists has then left its Nodes in sight, or none at all.
     const [nodeGroups = [], profiles = []] = await Promise.all([
-      orGap(aws.listNodeGroups(cluster.name), "ec2", gaps),
-      orGap(aws.listFargateProfiles(cluster.name), "fargate", gaps),
+      orGap(listNodeGroups(aws, cluster.name), "ec2", gaps),
+      orGap(listFargateProfiles(aws, cluster.name), "fargate", gaps),
     ]);
     const nodes = (await orGap(api.listNodes(), "any", gaps)) ?? [];
 
@@ -87,7 +89,7 @@ export class NodeInventoryReader {
   ): Promise<readonly MappingKey[] | undefined> {
     if (arn === undefined) return undefined;
     if (!this.rolesByProfile.has(arn)) {
-      const roles = await aws.getInstanceProfileRoles(arn);
+      const roles = await (await import("../../aws/iam.ts")).getInstanceProfileRoles(aws, arn);
       // A running instance keeps its credentials for a while after its profile is emptied.
       this.rolesByProfile.set(arn, roles?.length ? roles.map(roleKey) : undefined);
     }
@@ -101,9 +103,10 @@ async function findInstances(
   nodes: readonly NodeSummary[],
   isWorthFetching: (node: NodeSummary) => boolean,
 ): Promise<Map<NodeSummary, Instance | null>> {
+  const { listInstances } = await import("../../aws/ec2.ts");
   // A Node is nearly always named after its instance, which saves fetching it whole for its provider id.
   const names = nodes.map(({ name }) => name).filter((name) => !INSTANCE_ID.test(name));
-  const named = await aws.findInstances("private-dns-name", names);
+  const named = await listInstances(aws, { "private-dns-name": names });
   const inVpc = named.filter(({ vpcId, state }) => state !== "terminated" && vpcId === description.vpcId);
   const byName = new Map(inVpc.map((instance) => [instance.privateDnsName, instance]));
 
@@ -123,7 +126,7 @@ async function findInstances(
   await describeEach(nodes, trace);
 
   const byId = new Map(
-    (await aws.findInstances("instance-id", [...ids.values()])).map((instance) => [instance.id, instance]),
+    (await listInstances(aws, { "instance-id": [...ids.values()] })).map((instance) => [instance.id, instance]),
   );
   for (const [node, id] of ids) {
     const instance = byId.get(id);

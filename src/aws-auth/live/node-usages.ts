@@ -1,3 +1,4 @@
+import { listAccessEntryArns } from "../../aws/access-entries.ts";
 import { describeEach } from "../../aws/paging.ts";
 import { hasAccessEntries } from "../../cluster/description.ts";
 import type { ClusterConnection } from "../../cluster/operation.ts";
@@ -44,7 +45,7 @@ async function withoutAccessEntry(
   gaps: InventoryGap[],
 ): Promise<readonly TracedNode[]> {
   if (nodes.length === 0 || !hasAccessEntries(description)) return nodes;
-  const admitted = new Set((await orGap(aws.listAccessEntryArns(cluster.name), "ec2", gaps))?.map(roleKey));
+  const admitted = new Set((await orGap(listAccessEntryArns(aws, cluster.name), "ec2", gaps))?.map(roleKey));
   return nodes.filter(({ roles }) => !roles.some((role) => admitted.has(role)));
 }
 

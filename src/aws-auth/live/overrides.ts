@@ -1,3 +1,4 @@
+import { listAccessEntryArns } from "../../aws/access-entries.ts";
 import { failedWith } from "../../aws/index.ts";
 import { hasAccessEntries } from "../../cluster/description.ts";
 import type { ClusterConnection } from "../../cluster/operation.ts";
@@ -16,7 +17,7 @@ export async function findAccessEntryKeys({
 }: ClusterConnection): Promise<ReadonlySet<MappingKey> | undefined> {
   if (!hasAccessEntries(description)) return new Set();
   try {
-    return new Set((await aws.listAccessEntryArns(cluster.name)).map(roleKey));
+    return new Set((await listAccessEntryArns(aws, cluster.name)).map(roleKey));
   } catch (error) {
     if (failedWith(error, "denied")) return undefined;
     throw error;

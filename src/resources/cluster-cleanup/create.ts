@@ -1,11 +1,12 @@
 import { accountOf } from "../../aws/arn.ts";
+import { hasVpc } from "../../aws/ec2.ts";
 import { failedWith } from "../../aws/index.ts";
-import { ClusterOperation } from "../../cluster/operation.ts";
+import { AwsOperation } from "../../cluster/aws-operation.ts";
 import type { Config, State } from "../../provider/index.ts";
 import { MINUTE } from "../../support/duration.ts";
 import { lines } from "../../support/lists.ts";
 import { findDeniedReads } from "../../teardown/live/read-access.ts";
-import { causeOf, requestsOf } from "../../teardown/live/requests.ts";
+import { causeOf, Requests } from "../../teardown/live/requests.ts";
 import { clustersOf, type EksCall } from "../client.ts";
 import type { Schema } from "./schema.ts";
 
@@ -15,17 +16,15 @@ const TIMEOUT_MS = 2 * MINUTE;
 export async function create(planned: Config<Schema>, call: EksCall): Promise<State<Schema>> {
   const { cluster_name: clusterName, vpc_id: vpcId } = planned;
   const cluster = await clustersOf(call).cluster(clusterName, planned.region);
-  const operation = new ClusterOperation(cluster, { signal: call.signal, timeoutMs: TIMEOUT_MS });
-  const requests = requestsOf(operation, call.signal);
-  const callerArn = await requests.patiently((aws) => aws.getCallerArn());
+  const operation = new AwsOperation(cluster, { signal: call.signal, timeoutMs: TIMEOUT_MS });
+  const requests = new Requests(operation);
+  const callerArn = await operation.runInAws((aws) => aws.getCallerArn());
   const account = accountOf(callerArn);
 
   try {
-    const isMissing = await requests.briefly((aws) =>
-      aws.hasVpc(vpcId).then(
-        (exists) => !exists,
-        (thrown: unknown) => (failedWith(thrown, "denied") ? false : Promise.reject(thrown)),
-      ),
+    const isMissing = await hasVpc(requests.withShortTimeout, vpcId).then(
+      (exists) => !exists,
+      (thrown: unknown) => (failedWith(thrown, "denied") ? false : Promise.reject(thrown)),
     );
     if (isMissing) {
       call.warn({
@@ -34,7 +33,12 @@ export async function create(planned: Config<Schema>, call: EksCall): Promise<St
         path: ["vpc_id"],
       });
     }
-    const denied = await findDeniedReads(requests, { clusterName, vpcId, region: cluster.region, account }, callerArn);
+    const denied = await findDeniedReads(requests.withShortTimeout, {
+      clusterName,
+      vpcId,
+      region: cluster.region,
+      account,
+    });
     if (denied.length > 0) {
       call.warn({
         summary: "The cleanup lacks permissions",

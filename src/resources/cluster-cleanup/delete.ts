@@ -1,10 +1,9 @@
 import type { State } from "../../provider/index.ts";
 import { lines } from "../../support/lists.ts";
 import { UserError } from "../../support/user-error.ts";
-import { labelOf } from "../../teardown/inventory.ts";
 import type { Sweep, SweepOutcome } from "../../teardown/live/sweep.ts";
 import { stillDeletingError, unfinishedError, withRemaining } from "../../teardown/live/sweep-messages.ts";
-import { describeVerdict } from "../../teardown/wording.ts";
+import { describeVerdict } from "../../teardown/verdicts.ts";
 import { millisecondsOf } from "../arguments.ts";
 import { CLEANUP_VARIABLE, isCleanupSkipped } from "../cleanup-override.ts";
 import type { EksCall } from "../client.ts";
@@ -63,7 +62,11 @@ function report({ deleted, verdicts, problems }: Sweep, label: string, call: Eks
   const warn = (summary: string, heading: string, items: readonly string[]): void => {
     if (items.length > 0) call.warn({ summary, detail: `${heading}\n\n${lines(items, items.length)}` });
   };
-  warn("Deleted what the cluster left", `The ${label} was gone, and had left these:`, deleted.map(labelOf).sort());
+  warn(
+    "Deleted what the cluster left",
+    `The ${label} was gone, and had left these:`,
+    deleted.map(({ kind, id }) => `${kind} ${id}`).sort(),
+  );
   warn(
     "Some of the cluster's leftovers were spared",
     "These may still bill, or hold the VPC. Delete by hand those that you do not need.",

@@ -1,5 +1,5 @@
+import { AwsOperation, type AwsOperationOptions } from "../../cluster/aws-operation.ts";
 import { requireSameAccount } from "../../cluster/identity.ts";
-import { ClusterOperation, type OperationOptions } from "../../cluster/operation.ts";
 import type { State } from "../../provider/index.ts";
 import { UserError } from "../../support/user-error.ts";
 import { Sweep } from "../../teardown/live/sweep.ts";
@@ -10,7 +10,7 @@ import type { Schema } from "./schema.ts";
 export async function openSweep(
   { cluster_name, vpc_id, region, account_id }: State<Schema>,
   call: EksCall,
-  limit: Pick<OperationOptions, "timeoutMs" | "timeoutName">,
+  limit: Pick<AwsOperationOptions, "timeoutMs" | "timeoutName">,
 ): Promise<{ sweep: Sweep; label: string }> {
   if (!cluster_name || !vpc_id || !region || !account_id) {
     throw new UserError(
@@ -19,10 +19,10 @@ export async function openSweep(
     );
   }
   const cluster = await clustersOf(call).cluster(cluster_name, region);
-  const operation = new ClusterOperation(cluster, { ...limit, signal: call.signal });
+  const operation = new AwsOperation(cluster, { ...limit, signal: call.signal });
   await operation.runInAws((aws) => requireSameAccount("eks_cluster_cleanup", { account: account_id }, aws));
   return {
-    sweep: new Sweep(operation, { vpcId: vpc_id, account: account_id, signal: call.signal }),
+    sweep: new Sweep(operation, { vpcId: vpc_id, account: account_id }),
     label: cluster.label,
   };
 }

@@ -1,8 +1,8 @@
 import { isUnknown, messageOf, type State } from "../../provider/index.ts";
 import { SECOND } from "../../support/duration.ts";
 import { lines } from "../../support/lists.ts";
-import { labelOf } from "../../teardown/inventory.ts";
-import { describeVerdict } from "../../teardown/wording.ts";
+import { labelOf } from "../../teardown/kind.ts";
+import { describeVerdict } from "../../teardown/verdicts.ts";
 import { isCleanupSkipped } from "../cleanup-override.ts";
 import type { EksCall } from "../client.ts";
 import { openSweep } from "./open-sweep.ts";
@@ -16,7 +16,7 @@ export async function warnOfInventory(state: State<Schema>, call: EksCall): Prom
     if (isCleanupSkipped()) return;
     const { sweep, label } = await openSweep(state, call, { timeoutMs: TIMEOUT_MS });
     await sweep.preview();
-    const going = sweep.remaining.map(({ resource }) => labelOf(resource));
+    const going = sweep.remaining.map(labelOf);
     const spared = sweep.verdicts.filter(({ action }) => action === "spare").map(describeVerdict);
     if (going.length + spared.length + sweep.problems.length === 0) return;
     const sections = [

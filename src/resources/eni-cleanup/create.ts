@@ -1,5 +1,5 @@
 import { accountOf } from "../../aws/arn.ts";
-import { ClusterOperation } from "../../cluster/operation.ts";
+import { AwsOperation } from "../../cluster/aws-operation.ts";
 import type { Config, State } from "../../provider/index.ts";
 import { SECOND } from "../../support/duration.ts";
 import { causeOf } from "../../teardown/live/requests.ts";
@@ -11,7 +11,7 @@ const TIMEOUT_MS = 20 * SECOND;
 /** Records the account. The cleanup itself needs only EC2, so a network with no way to STS must not fail this. */
 export async function create(planned: Config<Schema>, call: EksCall): Promise<State<Schema>> {
   const cluster = await clustersOf(call).cluster(planned.cluster_name, planned.region);
-  const operation = new ClusterOperation(cluster, { signal: call.signal, timeoutMs: TIMEOUT_MS });
+  const operation = new AwsOperation(cluster, { signal: call.signal, timeoutMs: TIMEOUT_MS });
   try {
     return { ...planned, account_id: accountOf(await operation.runInAws((aws) => aws.getCallerArn())) };
   } catch (thrown) {

@@ -1,9 +1,10 @@
 import { failedWith } from "../../aws/index.ts";
+import { AwsOperation } from "../../cluster/aws-operation.ts";
 import { requireSameAccount } from "../../cluster/identity.ts";
-import { ClusterOperation } from "../../cluster/operation.ts";
 import type { State } from "../../provider/index.ts";
 import { lines } from "../../support/lists.ts";
 import { UserError } from "../../support/user-error.ts";
+import { listSecurityGroups } from "../../teardown/kinds/security-group.ts";
 import { type SweepReport, sweepInterfaces } from "../../teardown/live/eni-sweep.ts";
 import { millisecondsOf } from "../arguments.ts";
 import { clustersOf, type EksCall } from "../client.ts";
@@ -14,14 +15,14 @@ export async function destroy(state: State<Schema>, call: EksCall): Promise<void
   if (!state.cluster_name || !groupIds?.length) return;
   const cluster = await clustersOf(call).cluster(state.cluster_name, state.region);
   const timeoutMs = millisecondsOf(state.timeouts?.delete ?? DEFAULT_TIMEOUT);
-  const operation = new ClusterOperation(cluster, { signal: call.signal, timeoutMs, timeoutName: "timeouts.delete" });
+  const operation = new AwsOperation(cluster, { signal: call.signal, timeoutMs, timeoutName: "timeouts.delete" });
   if (account) await operation.runInAws((aws) => requireSameAccount("eks_eni_cleanup", { account }, aws));
 
   const report: SweepReport = { deleted: [], holders: [], detaching: [] };
   try {
-    await sweepInterfaces(operation, groupIds, report, call.signal);
+    await sweepInterfaces(operation, groupIds, report);
   } finally {
-    tell(call, report, groupIds.join(", "));
+    warnOf(call, report, groupIds.join(", "));
   }
   if (report.detaching.length > 0) {
     throw new UserError(
@@ -38,16 +39,16 @@ export async function destroy(state: State<Schema>, call: EksCall): Promise<void
 }
 
 /** With no account on record, this is the only sign of the wrong one. The permission for it is optional. */
-function hasNoGroup(operation: ClusterOperation, groupIds: readonly string[]): Promise<boolean> {
+function hasNoGroup(operation: AwsOperation, groupIds: readonly string[]): Promise<boolean> {
   return operation.runInAws((aws) =>
-    aws.listSecurityGroups({ "group-id": groupIds }).then(
+    listSecurityGroups(aws, { "group-id": groupIds }).then(
       (groups) => groups.length === 0,
       (thrown: unknown) => (failedWith(thrown, "denied") ? false : Promise.reject(thrown)),
     ),
   );
 }
 
-function tell(call: EksCall, { deleted, holders }: SweepReport, groups: string): void {
+function warnOf(call: EksCall, { deleted, holders }: SweepReport, groups: string): void {
   if (deleted.length > 0) {
     call.warn({
       summary: "Deleted leaked network interfaces",

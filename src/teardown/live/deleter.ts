@@ -1,105 +1,65 @@
-import type { Aws, Deletion } from "../../aws/index.ts";
 import { batchesOf, describeEach } from "../../aws/paging.ts";
-import { type AwsResource, type Kind, labelOf } from "../inventory.ts";
-import type { Verdict } from "../verdicts.ts";
-import { describeRule } from "../wording.ts";
+import { type AwsResource, type Found, type LeftoverKind, labelOf } from "../kind.ts";
 import { causeOf, type Requests } from "./requests.ts";
 
 export interface Deleted {
-  readonly kind: Kind | "security group rule";
+  readonly kind: string;
   readonly id: string;
-}
-
-const INSTANCES_AT_ONCE = 100;
-
-/** These hold no network and cost nothing, so a failure to delete one fails no destroy. */
-export function isOptional({ kind }: AwsResource): boolean {
-  return kind === "launch template" || kind === "instance profile";
 }
 
 /** Carries out verdicts, and remembers what came of each. */
 export class Deleter {
   /** By label. */
   readonly deleted = new Map<string, Deleted>();
-  /** By label: the optional things that would not go, and why. */
+  /** By label: the things outside the VPC that would not go, and why. */
   readonly failures = new Map<string, string>();
   /** The labels of what was asked for without success. */
   readonly refused = new Set<string>();
 
   constructor(
     private readonly requests: Requests,
-    private readonly onDeleted: (deleted: Deleted) => void = () => {},
+    private readonly onDeleted: (deleted: Deleted) => void,
   ) {}
 
-  /** Tries them all before it throws the first failure, so that one denied action does not stop the rest. */
-  async deleteAll(verdicts: readonly Verdict[]): Promise<void> {
-    const instances = verdicts.map(({ resource }) => resource).filter(({ kind }) => kind === "instance");
-    const jobs = [
-      ...batchesOf(instances, INSTANCES_AT_ONCE).map((batch) => () => this.terminate(batch)),
-      ...verdicts.map((verdict) => () => this.deleteOne(verdict)),
-    ];
-    const errors = await describeEach(jobs, (job) =>
-      job().then(
-        () => undefined,
-        (thrown: unknown) => ({ thrown }),
-      ),
-    );
-    if (errors[0]) throw errors[0].thrown;
+  /** Kinds go side by side. All are tried before the first failure is thrown, so that one denial stops nothing else. */
+  async deleteAll(found: readonly Found[]): Promise<void> {
+    const errors: unknown[] = [];
+    const deleteKind = (kind: LeftoverKind): Promise<unknown> => {
+      const resources = found.filter((each) => each.kind === kind).map(({ resource }) => resource);
+      return describeEach(batchesOf(resources, kind.batchSize ?? 1), (batch) =>
+        this.deleteBatch(kind, batch).catch((thrown: unknown) => errors.push(thrown)),
+      );
+    };
+    await Promise.all([...new Set(found.map(({ kind }) => kind))].map(deleteKind));
+    if (errors.length > 0) throw errors[0];
   }
 
-  /** One instance that is protected, or has gone, fails its whole batch, which is halved until that one is alone. */
-  private async terminate(batch: readonly AwsResource[]): Promise<void> {
-    const outcome = await this.requests.patiently((aws) => aws.terminateInstances(batch.map(({ id }) => id)));
-    if (outcome === "deleted") for (const instance of batch) this.record(instance);
-    else if (batch.length > 1)
-      for (const half of batchesOf(batch, Math.ceil(batch.length / 2))) await this.terminate(half);
-    else if (outcome === "in-use") for (const instance of batch) this.refused.add(labelOf(instance));
-  }
-
-  private async deleteOne({ resource, rules = [] }: Verdict): Promise<void> {
-    const request = requestToDelete(resource);
-    if (!request) return;
-    // One at a time, since a rule that has already gone would fail a batch.
-    for (const rule of rules) {
-      const outcome = await this.requests.patiently((aws) => aws.revokeRule(rule));
-      if (outcome !== "in-use") this.record({ kind: "security group rule", id: describeRule(rule) });
-    }
+  /** One that is protected, or has gone, fails its whole batch, which is halved until that one is alone. */
+  private async deleteBatch(kind: LeftoverKind, batch: readonly AwsResource[]): Promise<void> {
+    const [resource, ...others] = batch;
+    if (!resource) return;
+    const label = labelOf({ kind, resource });
+    const isOptional = kind.scope !== "vpc";
+    const aws = isOptional ? this.requests.withShortTimeout : this.requests.untilDeadline;
     try {
-      const outcome = await this.requests[isOptional(resource) ? "briefly" : "patiently"](request);
+      const outcome = await kind.delete([resource, ...others], { aws, recordPart: this.record });
+      if (outcome !== "deleted" && others.length > 0)
+        for (const half of batchesOf(batch, Math.ceil(batch.length / 2))) await this.deleteBatch(kind, half);
       // "Gone" is also what the repeat of a request gets when the reply to the first was lost.
-      if (outcome !== "in-use") this.record(resource);
-      else if (isOptional(resource)) this.failures.set(labelOf(resource), "AWS says that it is in use");
-      else this.refused.add(labelOf(resource));
+      else if (outcome !== "in-use") for (const { id } of batch) this.record(kind.name, id);
+      else if (isOptional) this.failures.set(label, "AWS says that it is in use");
+      else this.refused.add(label);
     } catch (thrown) {
-      if (!isOptional(resource)) throw thrown;
-      this.failures.set(labelOf(resource), causeOf(thrown));
+      if (!isOptional) throw thrown;
+      this.failures.set(label, causeOf(thrown));
     }
   }
 
-  private record({ kind, id }: Deleted): void {
-    const label = labelOf({ kind, id });
+  private readonly record = (kind: string, id: string): void => {
+    const label = `${kind} ${id}`;
     this.refused.delete(label);
     if (this.deleted.has(label)) return;
     this.deleted.set(label, { kind, id });
     this.onDeleted({ kind, id });
-  }
-}
-
-function requestToDelete(resource: AwsResource): ((aws: Aws) => Promise<Deletion>) | undefined {
-  switch (resource.kind) {
-    case "load balancer":
-      return (aws) => aws.deleteLoadBalancer(resource.api, resource.id);
-    case "target group":
-      return (aws) => aws.deleteTargetGroup(resource.id);
-    case "network interface":
-      return (aws) => aws.deleteNetworkInterface(resource.id);
-    case "security group":
-      return (aws) => aws.deleteSecurityGroup(resource.id);
-    case "launch template":
-      return (aws) => aws.deleteLaunchTemplate(resource.id);
-    case "instance profile":
-      return (aws) => aws.deleteInstanceProfile(resource);
-    default:
-      return undefined;
-  }
+  };
 }

@@ -1,9 +1,20 @@
-import { type Aws, failedWith, type Instance, type NetworkInterface } from "../../aws/index.ts";
-import type { ClusterOperation } from "../../cluster/operation.ts";
+import { type Instance, listInstances } from "../../aws/ec2.ts";
+import { type Aws, failedWith } from "../../aws/index.ts";
+import type { AwsOperation } from "../../cluster/aws-operation.ts";
+import type { Cluster } from "../../cluster/cluster.ts";
 import { SECOND } from "../../support/duration.ts";
 import { poll } from "../../support/poll.ts";
-import { instanceIdsOf, isFromResourceController, judgeInterfaces } from "../eni-rules.ts";
-import { ownershipTag } from "../tags.ts";
+import { judgeInterfaces } from "../eni-rules.ts";
+import {
+  instanceIdsOf,
+  isOfLoadBalancer,
+  listInterfaces,
+  type NetworkInterface,
+  networkInterface,
+  RESOURCE_CONTROLLER,
+} from "../kinds/network-interface.ts";
+import { hasMark } from "../ownership.ts";
+import { OWNED, queriesFor } from "../tags.ts";
 
 const POLL_MS = 2 * SECOND;
 
@@ -18,34 +29,36 @@ export interface SweepReport {
 
 /** Deletes what the VPC CNI leaked into the groups, and waits for what is about to be leaked. */
 export async function sweepInterfaces(
-  operation: ClusterOperation,
+  operation: AwsOperation<Cluster>,
   groupIds: readonly string[],
   report: SweepReport,
-  signal: AbortSignal,
 ): Promise<void> {
-  const { clock } = operation.cluster.dependencies;
-  const clusterName = operation.cluster.name;
+  const { signal, place } = operation;
+  const { clock, log } = place.dependencies;
+  const clusterName = place.name;
   const gone = new Set<string>();
 
   async function sweepOnce(aws: Aws): Promise<void> {
     // EC2 may go on listing an interface for a moment after it is deleted.
-    const interfaces = (await aws.listNetworkInterfaces({ "group-id": groupIds })).filter(
-      (each) => !gone.has(each.id) && each.groupIds.some((id) => groupIds.includes(id)),
-    );
+    const interfaces = (await listInterfaces(aws, { "group-id": groupIds }))
+      .filter((each) => !gone.has(each.id) && each.groupIds.some((id) => groupIds.includes(id)))
+      .sort((left, right) => Number(isOfLoadBalancer(right)) - Number(isOfLoadBalancer(left)));
     const instances = await findNodes(aws, interfaces, clusterName);
     const [holders, detaching]: [string[], string[]] = [[], []];
-    for (const [{ id }, verdict] of judgeInterfaces(interfaces, { clusterName, instances })) {
+    for (const [each, verdict] of judgeInterfaces(interfaces, { clusterName, instances })) {
+      const { id } = each;
       if (verdict.action !== "delete") {
         (verdict.action === "wait" ? detaching : holders).push(`${id} ${verdict.because}`);
         continue;
       }
-      const result = await aws.deleteNetworkInterface(id);
+      const result = await networkInterface.delete([each], { aws, recordPart() {} });
       if (result === "in-use") detaching.push(`${id} is still in use`);
       else gone.add(id);
-      if (result === "deleted") report.deleted.push(id);
+      if (result !== "deleted") continue;
+      report.deleted.push(id);
+      log("Deleted", { cluster: clusterName, kind: networkInterface.name, id });
     }
-    const isBalancer = (holder: string): number => Number(holder.includes("load balancer"));
-    report.holders = holders.sort((left, right) => isBalancer(right) - isBalancer(left));
+    report.holders = holders;
     report.detaching = detaching;
   }
 
@@ -62,11 +75,9 @@ async function findNodes(
   clusterName: string,
 ): Promise<ReadonlyMap<string, Instance> | undefined> {
   try {
-    const named = await aws.findInstances("instance-id", [...new Set(interfaces.flatMap(instanceIdsOf))]);
-    const tagged = interfaces.some(isFromResourceController)
-      ? await aws.listInstances({ "tag-key": [ownershipTag(clusterName)] })
-      : [];
-    return new Map([...named, ...tagged].map((instance) => [instance.id, instance]));
+    const named = { "instance-id": [...new Set(interfaces.flatMap(instanceIdsOf))] };
+    const tagged = interfaces.some((each) => hasMark(each, RESOURCE_CONTROLLER)) ? queriesFor(clusterName, OWNED) : [];
+    return new Map((await listInstances(aws, named, ...tagged)).map((instance) => [instance.id, instance]));
   } catch (error) {
     if (failedWith(error, "denied")) return undefined;
     throw error;

@@ -1,44 +1,31 @@
-import { type Aws, failedWith } from "../../aws/index.ts";
+import { DESCRIBE_VPCS } from "../../aws/ec2.ts";
+import { DESCRIBE_CLUSTER } from "../../aws/eks.ts";
+import { type Aws, AwsError } from "../../aws/index.ts";
 import { describeEach } from "../../aws/paging.ts";
-import type { Target } from "../inventory.ts";
-import type { Requests } from "./requests.ts";
+import type { Read, Target } from "../kind.ts";
+import { KINDS } from "../kinds/index.ts";
 
-const NO_SUCH_NAME = "terraform-provider-eks-check";
+/** All that a sweep reads. */
+export function readsFor(clusterName: string): Read[] {
+  return [
+    [DESCRIBE_CLUSTER, () => ({ name: clusterName })],
+    [DESCRIBE_VPCS, () => ({ MaxResults: 5 })],
+    ...KINDS.flatMap(({ reads }) => reads),
+  ];
+}
 
 /** The read actions of a sweep that IAM denies. It authorizes a call before AWS looks for the resource that it names. */
-export async function findDeniedReads(requests: Requests, target: Target, callerArn: string): Promise<string[]> {
-  const [, partition] = callerArn.split(":");
-  const arnOf = (type: string): string =>
-    `arn:${partition}:elasticloadbalancing:${target.region}:${target.account}:${type}/${NO_SUCH_NAME}/0000000000000000`;
-  const nothing = { "tag-key": [NO_SUCH_NAME] };
-  const reads: ((aws: Aws) => Promise<unknown>)[] = [
-    (aws) => aws.describeCluster(target.clusterName),
-    (aws) => aws.hasVpc(target.vpcId),
-    (aws) => aws.listInstances(nothing),
-    (aws) => aws.hasTerminationProtection("i-00000000"),
-    (aws) => aws.listNetworkInterfaces(nothing),
-    (aws) => aws.listSecurityGroups(nothing),
-    (aws) => aws.listLaunchTemplates(nothing),
-    (aws) => aws.listVolumes(nothing),
-    (aws) => aws.listLoadBalancers("classic"),
-    (aws) => aws.listTargetGroups(),
-    (aws) => aws.getElbTags("classic", [NO_SUCH_NAME]),
-    (aws) => aws.hasDeletionProtection(arnOf("loadbalancer/app")),
-    (aws) => aws.countHealthyTargets("classic", NO_SUCH_NAME),
-    (aws) => aws.countHealthyTargets("v2", arnOf("targetgroup")),
-    (aws) => aws.listInstanceProfiles(),
-    (aws) => aws.getInstanceProfileTags(NO_SUCH_NAME),
-  ];
-  return describeEach(reads, (read) =>
-    requests.briefly((aws) =>
-      read(aws).then(
-        () => undefined,
-        (thrown: unknown) => {
-          if (failedWith(thrown, "denied")) return thrown.action;
-          if (failedWith(thrown, "other")) return undefined;
-          throw thrown;
-        },
-      ),
+export async function findDeniedReads(aws: Aws, { clusterName, region, account }: Target): Promise<string[]> {
+  const [, partition] = (await aws.getCallerArn()).split(":");
+  const sampleArn = (type: string): string =>
+    `arn:${partition}:elasticloadbalancing:${region}:${account}:${type}/no-such-name/0000000000000000`;
+  return describeEach(readsFor(clusterName), ([call, inputOf]) =>
+    aws.send(call, inputOf(sampleArn)).then(
+      () => undefined,
+      (thrown: unknown) => {
+        if (!(thrown instanceof AwsError)) throw thrown;
+        return thrown.failure === "denied" ? call.action : undefined;
+      },
     ),
   );
 }

@@ -1,32 +1,51 @@
-import type { Aws } from "../../aws/index.ts";
+import { type Aws, AwsError } from "../../aws/index.ts";
+import { AwsOperation } from "../../cluster/aws-operation.ts";
 import { lastFailureOf } from "../../cluster/explain.ts";
-import { ClusterOperation } from "../../cluster/operation.ts";
 import { SECOND } from "../../support/duration.ts";
 
-const BRIEF_TIMEOUT_MS = 20 * SECOND;
+const SHORT_TIMEOUT_MS = 20 * SECOND;
 
-/** Ways to call AWS. Each retries what may pass, and throws a UserError when it gives up. */
-export interface Requests {
-  /** Until the operation's deadline. */
-  patiently<T>(work: (aws: Aws) => Promise<T>): Promise<T>;
+/**
+ * Ways to call AWS that retry each call alone. They throw a refusal as the AwsError that it is, for the caller to
+ * judge, and a UserError when AWS has not answered in time.
+ */
+export class Requests {
+  readonly untilDeadline: Aws;
   /** For what the work can do without. A private network often has no route to IAM, and that must not hold it up. */
-  briefly<T>(work: (aws: Aws) => Promise<T>): Promise<T>;
+  readonly withShortTimeout: Aws;
+
+  constructor(operation: AwsOperation) {
+    const { place, signal } = operation;
+    this.untilDeadline = this.retrying(() => operation);
+    this.withShortTimeout = this.retrying(() => {
+      const timeoutMs = Math.min(SHORT_TIMEOUT_MS, operation.deadline - place.dependencies.clock.now());
+      return new AwsOperation(place, { signal, timeoutMs });
+    });
+  }
+
+  private retrying(operation: () => AwsOperation): Aws {
+    async function request<T>(work: (aws: Aws) => Promise<T>): Promise<T> {
+      const reply = await operation().runInAws((aws) =>
+        work(aws).catch((thrown: unknown) => (isRefusal(thrown) ? thrown : Promise.reject(thrown))),
+      );
+      if (reply instanceof AwsError) throw reply;
+      return reply;
+    }
+    return {
+      send: (call, input) => request((aws) => aws.send(call, input)),
+      getCallerArn: () => request((aws) => aws.getCallerArn()),
+      signClusterToken: (audience) => request((aws) => aws.signClusterToken(audience)),
+    };
+  }
 }
 
-export function requestsOf(operation: ClusterOperation, signal: AbortSignal): Requests {
-  const { cluster } = operation;
-  return {
-    patiently: (work) => operation.runInAws(work),
-    briefly(work) {
-      const timeoutMs = Math.min(BRIEF_TIMEOUT_MS, operation.deadline - cluster.dependencies.clock.now());
-      return new ClusterOperation(cluster, { signal, timeoutMs }).runInAws(work);
-    },
-  };
+function isRefusal(thrown: unknown): thrown is AwsError {
+  return thrown instanceof AwsError && ["not-found", "denied", "other"].includes(thrown.failure);
 }
 
-/** In one line, why a request was given up. Anything else, such as an interrupt, is thrown on. */
+/** In one line, why a request failed. Anything else, such as an interrupt, is thrown on. */
 export function causeOf(thrown: unknown): string {
-  const failure = lastFailureOf(thrown);
+  const failure = thrown instanceof AwsError ? thrown : lastFailureOf(thrown);
   if (!failure) throw thrown;
   return failure.message;
 }

@@ -1,7 +1,7 @@
 import { lines } from "../../support/lists.ts";
 import { UserError } from "../../support/user-error.ts";
 import { KEEP_TAG } from "../tags.ts";
-import { describeVerdict } from "../wording.ts";
+import { describeVerdict } from "../verdicts.ts";
 import type { Sweep } from "./sweep.ts";
 
 export function stillDeletingError(label: string, timeoutName: string): UserError {

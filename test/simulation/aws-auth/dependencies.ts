@@ -42,31 +42,44 @@ export function simulatedDependencies(process: Process): Dependencies {
       await process.step();
       if (process.denied.includes(action)) throw new AwsError("denied", `${action} failed: AccessDenied`, action);
       if (fault("AWS throttles")) throw new AwsError("transient", `${action} failed: Throttling`, action);
-      return JSON.parse(JSON.stringify(answer(...args)));
+      return answer(...args);
     };
+  const replies = {
+    DescribeCluster: () => ({
+      cluster: {
+        arn: `arn:aws:eks:us-west-2:${ACCOUNT}:cluster/demo`,
+        status: "ACTIVE",
+        createdAt: new Date(cluster.createdAt),
+        endpoint: "https://demo.invalid",
+        certificateAuthority: { data: "Y2E=" },
+      },
+    }),
+    ListNodegroups: () => ({ nodegroups: cluster.groups.map(({ name }) => name) }),
+    DescribeNodegroup({ nodegroupName }) {
+      const group = cluster.groups.find(({ name }) => name === nodegroupName);
+      if (!group) throw new AwsError("not-found", "ResourceNotFoundException");
+      return { nodegroup: { nodeRole: group.roleArn, status: group.status } };
+    },
+    ListFargateProfiles: () => ({ fargateProfileNames: [] }),
+    DescribeInstances({ Filters: [{ Values }] }) {
+      const Instances = cluster.nodes
+        .filter(({ name }) => Values.includes(name))
+        .map(({ name, role }) => ({
+          InstanceId: name,
+          PrivateDnsName: name,
+          State: { Name: "running" },
+          IamInstanceProfile: { Arn: `instance-profile/${btoa(role).replaceAll("/", "_")}` },
+        }));
+      return { Reservations: [{ Instances }] };
+    },
+    GetInstanceProfile: ({ InstanceProfileName }) => ({
+      InstanceProfile: { Roles: [{ Arn: atob(InstanceProfileName.replaceAll("_", "/")) }] },
+    }),
+  };
   const calls = {
     getCallerArn: aws("sts:GetCallerIdentity", () => sessionArn),
     signClusterToken: async () => ({ token: `${scheduler.time}`, expiresAt: scheduler.time + TOKEN_LIFETIME_MS }),
-    describeCluster: aws("eks:DescribeCluster", () => ({
-      name: "demo",
-      arn: `arn:aws:eks:us-west-2:${ACCOUNT}:cluster/demo`,
-      status: "ACTIVE",
-      createdAt: cluster.createdAt,
-      endpoint: "https://demo.invalid",
-      certificateAuthority: "Y2E=",
-      authenticationMode: "CONFIG_MAP",
-      publicAccess: true,
-      publicAccessCidrs: [],
-      tokenAudience: "demo",
-    })),
-    listNodeGroups: aws("eks:ListNodegroups", () => cluster.groups),
-    listFargateProfiles: aws("eks:ListFargateProfiles", () => []),
-    findInstances: aws("ec2:DescribeInstances", (_by, names: string[]) =>
-      cluster.nodes
-        .filter(({ name }) => names.includes(name))
-        .map(({ name, role }) => ({ id: name, privateDnsName: name, state: "running", tags: {}, profileArn: role })),
-    ),
-    getInstanceProfileRoles: aws("iam:GetInstanceProfile", (arn) => [arn]),
+    send: ({ name, action }, input) => aws(action, replies[name])(input),
   };
 
   function serve({ method, path, token, body }: HttpRequest, command?: Command, basedOn?: number): [number, unknown?] {

@@ -60,8 +60,9 @@ export class Account {
     );
   }
 
-  healthyTargets({ targets = [] }: Thing): number {
-    return targets.filter((id) => this.scheduler.time < (this.find(id)?.healthyUntil ?? Infinity)).length;
+  healthOf({ targets = [] }: Thing): { id: string; state: string }[] {
+    const isHealthy = (id) => this.scheduler.time < (this.find(id)?.healthyUntil ?? Infinity);
+    return targets.map((id) => ({ id, state: isHealthy(id) ? "healthy" : "unused" }));
   }
 
   remove(thing: Thing): void {

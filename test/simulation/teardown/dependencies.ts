@@ -3,6 +3,7 @@ import type { Dependencies } from "../../../src/cluster/dependencies.ts";
 import type { Scheduler } from "../scheduler.ts";
 import { type Account, NAME, REGION, type Thing, VPC } from "./account.ts";
 import type { Judge } from "./judge.ts";
+import * as reply from "./replies.ts";
 
 export interface Process {
   scheduler: Scheduler;
@@ -39,17 +40,14 @@ function namedBy({ groupRules }: Thing, direction: string): string[] {
   return groupRules.filter((rule) => rule.direction === direction).map((rule) => rule.referencedGroupId);
 }
 
-function matches(thing: Thing, filters: Record<string, string[]>): boolean {
-  return Object.entries(filters).every(([name, wanted]) => {
-    const found = name.startsWith("tag:") ? thing.tags[name.slice(4)] : FILTERS[name](thing);
-    return Array.isArray(found) ? found.some((value) => wanted.includes(value)) : wanted.includes(found);
+function matches(thing: Thing, filters: { Name: string; Values: string[] }[]): boolean {
+  return filters.every(({ Name, Values }) => {
+    const found = Name.startsWith("tag:") ? thing.tags[Name.slice(4)] : FILTERS[Name](thing);
+    return Array.isArray(found) ? found.some((value) => Values.includes(value)) : Values.includes(found);
   });
 }
 
-/** A copy, without what only the simulation knows. The account replaces fields and never edits them. */
-function view(thing: Thing) {
-  return { ...thing, truth: undefined, why: undefined, protectedBy: undefined };
-}
+const notFound = () => new AwsError("not-found", "NotFound");
 
 /** What one provider process sees. Only the AWS calls are replaced; all above them is real. */
 export function simulatedDependencies(process: Process): Dependencies {
@@ -63,124 +61,159 @@ export function simulatedDependencies(process: Process): Dependencies {
     throw new AwsError("transient", `${action} failed: ${name}`, action);
   }
 
-  const read =
-    (action: string, answer: (...args: never[]) => unknown) =>
-    async (...args: never[]) => {
-      await process.step();
-      if (process.denied.includes(action)) throw new AwsError("denied", `${action} failed: AccessDenied`, action);
-      fault("throttling", action);
-      return answer(...args);
-    };
-  const change =
-    (action: string, answer: (...args: never[]) => unknown) =>
-    async (...args: never[]) => {
-      const outcome = await read(action, answer)(...args);
-      if (outcome === "in-use") judge.count("refusals");
-      await process.step();
-      fault("lost replies", action);
-      return outcome;
-    };
-  const listed = (kind: string) => {
+  function listed(kind: string, Filters = []): Thing[] {
     judge.onSearch();
-    return account.listed(kind);
-  };
-  const filtered = (action: string, list: () => Thing[]) => async (filters) => {
-    if (Object.values(filters).some((values) => values.length === 0)) return [];
-    const isWanted = (thing) => process.ignoresFilters || matches(thing, filters);
-    return read(action, () => list().filter(isWanted).map(view))();
-  };
-  const ifLiving = (id: string, answer: (thing: Thing) => unknown) => {
-    const thing = account.find(id);
-    return thing.goneAt ? undefined : answer(thing);
-  };
-  const untagged = (things: Thing[]) => things.map((thing) => ({ ...view(thing), tags: undefined }));
+    return account.listed(kind).filter((thing) => process.ignoresFilters || matches(thing, Filters));
+  }
 
-  function remove(id: string): string {
+  function living(id: string): Thing {
     const thing = account.find(id);
-    judge.beforeDelete(thing);
-    if (thing.goneAt) return "gone";
+    if (thing.goneAt) throw notFound();
+    return thing;
+  }
+
+  function inUse(): AwsError {
+    judge.count("refusals");
+    return new AwsError("other", "DependencyViolation");
+  }
+
+  function remove(id: string): void {
+    judge.beforeDelete(account.find(id));
+    const thing = living(id);
     // IAM does not look at who uses a profile.
     const holders =
       thing.kind === "instance profile" ? [] : [...account.usersOf(thing), ...account.groupsNaming(thing)];
     const isBusy = thing.protectedBy || thing.status === "in-use" || scheduler.time < thing.busyUntil;
-    if (holders.length > 0 || isBusy) return "in-use";
+    if (holders.length > 0 || isBusy) throw inUse();
     account.remove(thing);
     judge.afterDelete(thing);
-    return "deleted";
   }
 
-  const calls = {
-    getCallerArn: read("sts:GetCallerIdentity", () => `arn:aws:sts::${process.callerAccount}:assumed-role/ci/ci`),
-    describeCluster: read("eks:DescribeCluster", () => {
-      if (!account.clusterStatus || process.isClusterUnseen) return undefined;
-      flickers = flickers < 2 && scheduler.chance(process.flickerRate) ? flickers + 1 : 0;
-      if (flickers === 0) return { name: NAME, status: account.clusterStatus };
-      judge.count("false not-founds");
-    }),
-    hasVpc: read("ec2:DescribeVpcs", (id) => id === VPC),
-    listInstances: filtered("ec2:DescribeInstances", () => listed("instance")),
-    listNetworkInterfaces: filtered("ec2:DescribeNetworkInterfaces", () => listed("network interface")),
-    listSecurityGroups: filtered("ec2:DescribeSecurityGroups", () => listed("security group")),
-    listVolumes: filtered("ec2:DescribeVolumes", () => listed("volume")),
-    listLaunchTemplates: filtered("ec2:DescribeLaunchTemplates", () => {
-      templateListings += 1;
-      return listed("launch template").filter(({ isListedLate }) => !isListedLate || templateListings > 1);
-    }),
-    listInstanceProfiles: read("iam:ListInstanceProfiles", () => untagged(listed("instance profile"))),
-    getInstanceProfileTags: read("iam:ListInstanceProfileTags", (name) => ifLiving(name, ({ tags }) => ({ ...tags }))),
-    listLoadBalancers: read("elasticloadbalancing:DescribeLoadBalancers", (api) =>
-      untagged(listed("load balancer").filter((each) => each.api === api)),
-    ),
-    listTargetGroups: read("elasticloadbalancing:DescribeTargetGroups", () => untagged(listed("target group"))),
-    getElbTags: read("elasticloadbalancing:DescribeTags", (_api, ids: string[]) =>
-      ids.flatMap((id) => ifLiving(id, ({ tags }) => [[id, { ...tags }]]) ?? []),
-    ),
-    countHealthyTargets: read("elasticloadbalancing:DescribeTargetHealth", (_api, id) =>
-      account.healthyTargets(account.find(id)),
-    ),
-    hasDeletionProtection: read("elasticloadbalancing:DescribeLoadBalancerAttributes", (id) =>
-      ifLiving(id, ({ protectedBy }) => protectedBy === "deletion"),
-    ),
-    hasTerminationProtection: read(
-      "ec2:DescribeInstanceAttribute",
-      (id) => account.find(id).protectedBy === "termination",
-    ),
-    hasStopProtection: read("ec2:DescribeInstanceAttribute", (id) => account.find(id).protectedBy === "stop"),
+  const revoke =
+    (direction: string) =>
+    ({ GroupId, IpPermissions }) => {
+      const named = IpPermissions[0].UserIdGroupPairs[0].GroupId;
+      judge.beforeRevoke(account.find(GroupId), account.find(named));
+      const group = living(GroupId);
+      const others = group.groupRules.filter(
+        (rule) => rule.referencedGroupId !== named || rule.direction !== direction,
+      );
+      if (others.length === group.groupRules.length) throw notFound();
+      group.groupRules = others;
+      judge.count("deleted: rule");
+    };
+  const balancers = (api: string) => listed("load balancer").filter((each) => each.api === api);
 
+  const reads = {
+    "eks DescribeCluster"() {
+      if (!account.clusterStatus || process.isClusterUnseen) throw notFound();
+      flickers = flickers < 2 && scheduler.chance(process.flickerRate) ? flickers + 1 : 0;
+      if (flickers === 0) return { cluster: { arn: NAME, status: account.clusterStatus } };
+      judge.count("false not-founds");
+      throw notFound();
+    },
+    "ec2 DescribeVpcs": () => ({ Vpcs: [{ VpcId: VPC }] }),
+    "ec2 DescribeInstances": ({ Filters }) => ({
+      Reservations: [{ Instances: listed("instance", Filters).map(reply.asInstance) }],
+    }),
+    "ec2 DescribeInstanceAttribute": ({ InstanceId, Attribute }) =>
+      Attribute === "disableApiStop"
+        ? { DisableApiStop: { Value: account.find(InstanceId).protectedBy === "stop" } }
+        : { DisableApiTermination: { Value: account.find(InstanceId).protectedBy === "termination" } },
+    "ec2 DescribeNetworkInterfaces": ({ Filters }) => ({
+      NetworkInterfaces: listed("network interface", Filters).map(reply.asInterface),
+    }),
+    "ec2 DescribeSecurityGroups": ({ Filters }) => ({
+      SecurityGroups: listed("security group", Filters).map(reply.asSecurityGroup),
+    }),
+    "ec2 DescribeVolumes": ({ Filters }) => ({ Volumes: listed("volume", Filters).map(reply.asVolume) }),
+    "ec2 DescribeLaunchTemplates"({ Filters }) {
+      templateListings += 1;
+      const shown = listed("launch template", Filters).filter((each) => !each.isListedLate || templateListings > 1);
+      return { LaunchTemplates: shown.map(reply.asLaunchTemplate) };
+    },
+    "iam ListInstanceProfiles": () => ({ InstanceProfiles: listed("instance profile").map(reply.asInstanceProfile) }),
+    "iam ListInstanceProfileTags": ({ InstanceProfileName }) => ({
+      Tags: reply.Tags(living(InstanceProfileName).tags),
+    }),
+    "elb DescribeLoadBalancers": () => ({
+      LoadBalancerDescriptions: balancers("classic").map(reply.asClassicBalancer),
+    }),
+    "elbv2 DescribeLoadBalancers": () => ({ LoadBalancers: balancers("v2").map(reply.asBalancer) }),
+    "elbv2 DescribeTargetGroups": () => ({ TargetGroups: listed("target group").map(reply.asTargetGroup) }),
+    "elb DescribeTags": ({ LoadBalancerNames }) => ({
+      TagDescriptions: LoadBalancerNames.map((id) => ({ LoadBalancerName: id, Tags: reply.Tags(living(id).tags) })),
+    }),
+    "elbv2 DescribeTags": ({ ResourceArns }) => ({
+      TagDescriptions: ResourceArns.map((id) => ({ ResourceArn: id, Tags: reply.Tags(living(id).tags) })),
+    }),
+    "elb DescribeInstanceHealth": ({ LoadBalancerName }) => ({
+      InstanceStates: account
+        .healthOf(living(LoadBalancerName))
+        .map(({ id, state }) => ({ InstanceId: id, State: state === "healthy" ? "InService" : "OutOfService" })),
+    }),
+    "elbv2 DescribeTargetHealth": ({ TargetGroupArn }) => ({
+      TargetHealthDescriptions: account
+        .healthOf(living(TargetGroupArn))
+        .map(({ id, state }) => ({ Target: { Id: id }, TargetHealth: { State: state } })),
+    }),
+    "elbv2 DescribeLoadBalancerAttributes": ({ LoadBalancerArn }) => ({
+      Attributes: [
+        { Key: "deletion_protection.enabled", Value: `${living(LoadBalancerArn).protectedBy === "deletion"}` },
+      ],
+    }),
+  };
+
+  const changes = {
     // A protected instance fails the call, and saves some of the others.
-    terminateInstances: change("ec2:TerminateInstances", (ids: string[]) => {
-      const instances = ids.map((id) => account.find(id));
+    "ec2 TerminateInstances"({ InstanceIds }) {
+      const instances = InstanceIds.map((id) => account.find(id));
       for (const each of instances) judge.beforeDelete(each);
       const isRefused = instances.some(({ protectedBy }) => protectedBy);
       for (const each of instances) {
-        if (each.protectedBy || each.healthyUntil || (isRefused && each.id < ids.at(-1))) continue;
+        if (each.protectedBy || each.healthyUntil || (isRefused && each.id < InstanceIds.at(-1))) continue;
         account.terminate(each);
         judge.afterDelete(each);
       }
-      return isRefused ? "in-use" : "deleted";
-    }),
-    revokeRule: change("ec2:RevokeSecurityGroupIngress", ({ groupId, referencedGroupId, direction }) => {
-      const group = account.find(groupId);
-      judge.beforeRevoke(group, account.find(referencedGroupId));
-      const others = group.groupRules.filter(
-        (rule) => rule.referencedGroupId !== referencedGroupId || rule.direction !== direction,
-      );
-      if (group.goneAt || others.length === group.groupRules.length) return "gone";
-      group.groupRules = others;
-      judge.count("deleted: rule");
-      return "deleted";
-    }),
-    deleteLoadBalancer: change("elasticloadbalancing:DeleteLoadBalancer", (_api, id) => remove(id)),
-    deleteTargetGroup: change("elasticloadbalancing:DeleteTargetGroup", remove),
-    deleteNetworkInterface: change("ec2:DeleteNetworkInterface", remove),
-    deleteSecurityGroup: change("ec2:DeleteSecurityGroup", remove),
-    deleteLaunchTemplate: change("ec2:DeleteLaunchTemplate", remove),
-    deleteInstanceProfile: change("iam:DeleteInstanceProfile", ({ name }) => remove(name)),
+      if (isRefused) throw inUse();
+    },
+    "ec2 RevokeSecurityGroupIngress": revoke("ingress"),
+    "ec2 RevokeSecurityGroupEgress": revoke("egress"),
+    "ec2 DeleteNetworkInterface": ({ NetworkInterfaceId }) => remove(NetworkInterfaceId),
+    "ec2 DeleteSecurityGroup": ({ GroupId }) => remove(GroupId),
+    "ec2 DeleteLaunchTemplate": ({ LaunchTemplateId }) => remove(LaunchTemplateId),
+    "elb DeleteLoadBalancer": ({ LoadBalancerName }) => remove(LoadBalancerName),
+    "elbv2 DeleteLoadBalancer": ({ LoadBalancerArn }) => remove(LoadBalancerArn),
+    "elbv2 DeleteTargetGroup": ({ TargetGroupArn }) => remove(TargetGroupArn),
+    "iam DeleteInstanceProfile": ({ InstanceProfileName }) => remove(InstanceProfileName),
+  };
+
+  async function admit(action: string): Promise<void> {
+    await process.step();
+    if (process.denied.includes(action)) throw new AwsError("denied", `${action} failed: AccessDenied`, action);
+    fault("throttling", action);
+  }
+
+  const aws = {
+    async getCallerArn() {
+      await admit("sts:GetCallerIdentity");
+      return `arn:aws:sts::${process.callerAccount}:assumed-role/ci/ci`;
+    },
+    async send({ service, name, action }, input) {
+      const key = `${service} ${name}`;
+      judge.count("calls");
+      await admit(action);
+      if (key in reads) return reads[key](input);
+      changes[key](input);
+      await process.step();
+      fault("lost replies", action);
+      return {};
+    },
   };
 
   return {
     settings: {},
-    aws: { defaultRegion: async () => REGION, in: () => calls },
+    aws: { defaultRegion: async () => REGION, in: () => aws },
     connect: () => Promise.reject(new Error("The cleanup has no business with Kubernetes.")),
     clock: scheduler,
     log: () => {},

@@ -4,7 +4,10 @@ import { dirname, join } from "node:path";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { createCredentials } from "../../../src/aws/credentials/index.ts";
 import { loadSharedConfig } from "../../../src/aws/credentials/shared-config.ts";
+import { hasVpc } from "../../../src/aws/ec2.ts";
+import { describeCluster } from "../../../src/aws/eks.ts";
 import { toAwsError } from "../../../src/aws/errors.ts";
+import { getPrincipal } from "../../../src/aws/iam.ts";
 import { createAwsAccess } from "../../../src/aws/index.ts";
 
 const MINUTE = 60_000;
@@ -76,7 +79,7 @@ test.each([
   ["eu-west-1", true, "eks.eu-west-1.amazonaws.com"],
   ["cn-north-1", false, "eks.cn-north-1.amazonaws.com.cn"],
 ])("in %s with FIPS %s, EKS's host is %s", async (region, useFipsEndpoint, host) => {
-  await expect(offline(region, { useFipsEndpoint }).describeCluster("demo")).rejects.toThrow(`asked for ${host}.`);
+  await expect(describeCluster(offline(region, { useFipsEndpoint }), "demo")).rejects.toThrow(`asked for ${host}.`);
 });
 
 test("a `services` section gives each service its endpoint, by the SDK's name for it", async () => {
@@ -103,8 +106,8 @@ test("an endpoint comes from the settings, then the service's variable, then the
   vi.stubEnv("AWS_ENDPOINT_URL_EC2", "https://variable.invalid");
   const aws = offline("us-west-2", { endpoints: { ec2: "https://ec2.invalid", iam: "https://iam.invalid" } });
 
-  await expect(aws.listNetworkInterfaces(["sg-1"])).rejects.toThrow("ec2.invalid");
-  await expect(aws.getPrincipalArn("role", "dev")).rejects.toThrow("iam.invalid");
+  await expect(hasVpc(aws, "vpc-1")).rejects.toThrow("ec2.invalid");
+  await expect(getPrincipal(aws, "role", "dev")).rejects.toThrow("iam.invalid");
   await expect(aws.getCallerArn()).rejects.toThrow("variable.invalid");
-  await expect(aws.describeCluster("demo")).rejects.toThrow("general.invalid");
+  await expect(describeCluster(aws, "demo")).rejects.toThrow("general.invalid");
 });

@@ -1,4 +1,7 @@
 import { expect, test } from "vitest";
+// Loaded now, since virtual time does not wait for an import.
+import "../../../src/aws/eks.ts";
+import { AwsError } from "../../../src/aws/index.ts";
 import { Cluster } from "../../../src/cluster/cluster.ts";
 import { ClusterOperation } from "../../../src/cluster/operation.ts";
 import { ConnectionError } from "../../../src/kubernetes/index.ts";
@@ -14,19 +17,12 @@ async function wait({ ageMs = 2 * 60 * MINUTE, status = (_ms) => "ACTIVE", answe
   const aws = {
     getCallerArn: async () => "arn:caller",
     signClusterToken: async () => ({ token: `${clock.now()}`, expiresAt: clock.now() + 14 * MINUTE }),
-    async describeCluster() {
+    async send() {
       counts.describes++;
       const now = status(clock.now() - start);
-      return (
-        now && {
-          arn: "arn",
-          status: now,
-          createdAt: start - ageMs,
-          endpoint: "https://a.invalid",
-          certificateAuthority: "Y2E=",
-          publicAccess: true,
-        }
-      );
+      if (!now) throw new AwsError("not-found", "ResourceNotFoundException");
+      const address = { endpoint: "https://a.invalid", certificateAuthority: { data: "Y2E=" } };
+      return { cluster: { arn: "arn", status: now, createdAt: new Date(start - ageMs), ...address } };
     },
   };
   const transport = async (request) => {

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
-import type { Instance, NetworkInterface } from "../../../src/aws/index.ts";
-import { INSTANCE_TAG, judgeInterfaces } from "../../../src/teardown/eni-rules.ts";
+import type { Instance } from "../../../src/aws/ec2.ts";
+import { judgeInterfaces } from "../../../src/teardown/eni-rules.ts";
+import { INSTANCE_TAG, type NetworkInterface } from "../../../src/teardown/kinds/network-interface.ts";
 
 const NOW = Date.parse("2026-01-01T12:00:00Z");
 const INSTANCES: Instance[] = [
@@ -43,26 +44,26 @@ function verdict(interfaces: NetworkInterface[], { mayDescribe = true } = {}) {
 
 test.each([
   ["five minutes old, among living nodes", "delete", [leaked(), primaryOf("i-ours")]],
-  ["a second younger, among living nodes", "leave", [leaked({ ageMs: 299_000 }), primaryOf("i-ours")]],
+  ["a second younger, among living nodes", "spare", [leaked({ ageMs: 299_000 }), primaryOf("i-ours")]],
   ["young, with every node gone", "delete", [leaked({ ageMs: 0 }), primaryOf("i-ending")]],
-  ["young, with its own node alive", "leave", [leaked({ ageMs: 0, instance: "i-ours" })]],
+  ["young, with its own node alive", "spare", [leaked({ ageMs: 0, instance: "i-ours" })]],
   ["attached to a node that is ending", "wait", [{ ...leaked(), ...attached("i-ending") }]],
-  ["without the CNI's description", "leave", [{ ...leaked(), description: "" }]],
-  ["without the CNI's tag", "leave", [{ ...leaked(), tags: {} }]],
-  ["old, but listed in a reply with no date", "leave", [leaked({ seenAt: undefined }), primaryOf("i-ours")]],
+  ["without the CNI's description", "spare", [{ ...leaked(), description: "" }]],
+  ["without the CNI's tag", "spare", [{ ...leaked(), tags: {} }]],
+  ["old, but listed in a reply with no date", "spare", [leaked({ seenAt: undefined }), primaryOf("i-ours")]],
   ["a branch whose node has gone, while the cluster has others", "delete", [branch("i-gone")]],
-  ["a branch whose node is alive", "leave", [branch("i-ours")]],
-  ["a branch that names no node, while the cluster has some", "leave", [branch()]],
-  ["managed by a service", "leave", [{ ...leaked(), requesterManaged: true }]],
+  ["a branch whose node is alive", "spare", [branch("i-ours")]],
+  ["a branch that names no node, while the cluster has some", "spare", [branch()]],
+  ["managed by a service", "spare", [{ ...leaked(), requesterManaged: true }]],
   ["unnamed, in groups that no other cluster uses", "delete", [leaked({ cluster: "" }), primaryOf("i-ours")]],
-  ["unnamed, from another cluster's node", "leave", [leaked({ cluster: "", instance: "i-theirs" })]],
-  ["unnamed, in groups where another cluster has a node", "leave", [leaked({ cluster: "" }), primaryOf("i-theirs")]],
+  ["unnamed, from another cluster's node", "spare", [leaked({ cluster: "", instance: "i-theirs" })]],
+  ["unnamed, in groups where another cluster has a node", "spare", [leaked({ cluster: "" }), primaryOf("i-theirs")]],
 ])("an interface that is %s: %s", (_name, action, interfaces) => {
   expect(verdict(interfaces)?.action).toBe(action);
 });
 
 test("without ec2:DescribeInstances only an old one that names the cluster goes, and the others say why", () => {
-  const left = { action: "leave", because: expect.stringContaining("ec2:DescribeInstances") };
+  const left = { action: "spare", because: expect.stringContaining("ec2:DescribeInstances") };
   const fates = [{}, { ageMs: 0 }, { cluster: "" }].map((each) => verdict([leaked(each)], { mayDescribe: false }));
   expect(fates).toEqual([{ action: "delete" }, left, left]);
 });

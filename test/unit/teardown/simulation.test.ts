@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { KINDS } from "../../../src/teardown/kinds/index.ts";
 import { loadSimulation } from "../../simulation/bundle.ts";
-import { MAKERS } from "../../simulation/teardown/marks.ts";
 
 const ACCOUNTS = 200;
 const timeout = 300_000;
@@ -35,49 +35,68 @@ test("one seed gives one history", async () => {
 
 const OWNERSHIP = "teardown/ownership.ts";
 const VERDICTS = "teardown/verdicts.ts";
+const MARKS = "teardown/marks.ts";
 const SWEEP = "live/sweep.ts";
-const INTERFACES = "teardown/eni-rules.ts";
+const INSTANCES = "kinds/instance.ts";
+const BALANCERS = "kinds/load-balancer.ts";
+const GROUPS = "kinds/security-group.ts";
+const INTERFACES = "kinds/network-interface.ts";
 // The rules for interfaces are asked a second time before one goes, so a lapse may show only as a false claim.
 const LOOK_ALIKE = /(deleted|claimed) [^(]*\((as from|Terraform's own)/;
 
-// Each row of the product's table in turn. MAKERS has its rows in the same order.
-const ROWS = MAKERS.flatMap(({ name, kinds }, row) =>
-  [
-    ["cluster's tag", "each.hasClusterTag(resource, clusterName)"],
-    ["mark", "each.hasMark(resource, clusterName)"],
-  ].map(([what, from]) => [
-    `the ${what} on ${kinds[0]}s from ${name}`,
-    OWNERSHIP,
-    from,
-    `(each === CONTROLLERS[${row}] || ${from})`,
-    LOOK_ALIKE,
-  ]),
+// Each mark of each kind in turn.
+const CLUSTER_TAG = "...clustersTaggedBy(resource.tags, mark.clusterTag)";
+const MARK = "hasMark(resource, mark, clusterName)";
+const ROWS = KINDS.flatMap(({ name, marks }) =>
+  marks.flatMap((mark, row) => {
+    const seenBefore = KINDS.find((kind) => kind.marks.includes(mark)).name !== name;
+    const isThis = `JSON.stringify(mark) === ${JSON.stringify(JSON.stringify(mark))}`;
+    const which = `on ${name}s from ${mark.controller} (${row + 1})`;
+    return seenBefore
+      ? []
+      : [
+          [
+            `the cluster's tag ${which}`,
+            OWNERSHIP,
+            CLUSTER_TAG,
+            `...(${isThis} ? ["demo"] : []), ${CLUSTER_TAG}`,
+            LOOK_ALIKE,
+          ],
+          [`the mark ${which}`, OWNERSHIP, MARK, `${isThis} || ${MARK}`, LOOK_ALIKE],
+        ];
+  }),
 );
 
 test.each([
   ...ROWS,
   ["the VPC", OWNERSHIP, "resource.vpcId === vpcId", "true", /another VPC/],
-  ["a profile's region", OWNERSHIP, "resource.tags[REGION_TAG] === region", "true", /another region/],
-  ["the kinds that a controller makes", OWNERSHIP, "each.kinds.includes(resource.kind) && ", "", LOOK_ALIKE],
-  ["the value `owned`", OWNERSHIP, '=== "owned";', "!== undefined;", /name in another tag/],
-  ["Karpenter's pool", OWNERSHIP, "NODE_POOL_TAG in tags && ", "", /nearly a mark/],
-  ["Karpenter's class", OWNERSHIP, " && NODE_CLASS_TAG in tags", "", /nearly a mark/],
-  ["the CNI's description", INTERFACES, 'description.startsWith("aws-K8S-")', "true", /the CNI, but with nearly/],
-  ["the CNI's tag", INTERFACES, "tags[INSTANCE_TAG] !== undefined", "true", /the CNI, but with nearly/],
-  ["who manages an interface", INTERFACES, "undefined && !requesterManaged", "undefined", /the CNI, but with nearly/],
+  ["a profile's region", OWNERSHIP, "resource.region === region", "true", /another region/],
+  [
+    "the kinds that a controller makes",
+    GROUPS,
+    "...STACK_MARKS,",
+    "...STACK_MARKS, { controller: '', clusterTag: OWNED, tags: { 'karpenter.sh/nodepool': true } },",
+    LOOK_ALIKE,
+  ],
+  ["the value `owned`", "teardown/tags.ts", '=== "owned"', "!== undefined", /name in another tag/],
+  ["Karpenter's pool", MARKS, "[NODE_POOL_TAG]: true, ", "", /nearly a mark/],
+  ["Karpenter's class", MARKS, ", [NODE_CLASS_TAG]: true", "", /nearly a mark/],
+  ["the CNI's description", INTERFACES, "/^aws-K8S-/", "/^/", /the CNI, but with nearly/],
+  ["the CNI's tag", INTERFACES, "{ [INSTANCE_TAG]: true }", "{}", /the CNI, but with nearly/],
+  ["who manages an interface", INTERFACES, " && !requesterManaged", "", /but with nearly/],
   ["a trunk's description", INTERFACES, "/^aws-k8s-(trunk|branch)-eni$/", "/^/", /controller, but with nearly/],
-  ["a trunk's tag", INTERFACES, '=== "eks-vpc-resource-controller"', '!== "?"', /controller, but with nearly/],
+  ["a trunk's tag", INTERFACES, '"eks:eni:owner": "eks-vpc-resource-controller"', "", /controller, but with nearly/],
   ["a second cluster's tag", OWNERSHIP, "other !== undefined", "false", /a second cluster/],
   ["the value `shared`", OWNERSHIP, '=== "shared"', '=== "?"', /with shared/],
   ["Auto Scaling's tag", OWNERSHIP, '"aws:autoscaling:groupName" in resource.tags', "false", /Auto Scaling/],
   ["who manages an instance", OWNERSHIP, "resource.managed", "false", /AWS as its manager/],
-  ["the owning account", OWNERSHIP, "if (account)", "if (false)", /another account/],
+  ["the owning account", OWNERSHIP, "if (isInOtherAccount(resource, target))", "if (false)", /another account/],
   ["the keep tag", VERDICTS, "KEEP_TAG in resource.tags", "false", /tagged keep/],
-  ["an instance's protection", VERDICTS, 'protection === "none"', "true", /termination protection/],
-  ["a load balancer's protection", VERDICTS, 'protection !== "none"', "false", /deletion protection/],
-  ["healthy targets", VERDICTS, "passingChecks.length === 0", "true", /fed from elsewhere/],
-  ["the rules of a group that stays", VERDICTS, "kept.has(groupId)", "false", /revoked a rule .* which stays/],
-  ["the cluster before each round", SWEEP, "this.empty.anywhere === 0 &&", "false &&", /while the cluster exists/],
+  ["an instance's protection", INSTANCES, 'protection === "none"', "true", /termination protection/],
+  ["a load balancer's protection", BALANCERS, "if (isProtected) return", "if (false) return", /deletion protection/],
+  ["healthy targets", BALANCERS, "passingChecks.length === 0", "true", /fed from elsewhere/],
+  ["the rules of a group that stays", GROUPS, "if (kept)", "if (false)", /revoked a rule .* which stays/],
+  ["the cluster before each round", SWEEP, "doomed.length > 0 &&", "false &&", /while the cluster exists/],
   ["a second search", SWEEP, "EMPTY_SEARCHES_IN_A_ROW = 2", "EMPTY_SEARCHES_IN_A_ROW = 1", /succeeded and left/],
   [
     "a third not-found",
