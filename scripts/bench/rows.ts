@@ -3,6 +3,7 @@ import { clusters, hundredsOfRoles, thousandsOfRoles } from "./scale.ts";
 import { awsCli, handshake, plan, profile } from "./start-up.ts";
 import { sweep } from "./sweep.ts";
 import type { Line } from "./table.ts";
+import { wait } from "./wait.ts";
 import { wake } from "./wake.ts";
 
 /** By the name that selects them, in the table's order. */
@@ -18,4 +19,5 @@ export const ROWS: Record<string, () => Promise<Line[]>> = {
   clusters,
   wake,
   sweep,
+  wait,
 };

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Lab, provisionInstance, provisionService, provisionStack, type Site } from "../../test/lab/index.ts";
-import { FORMS, type Form, inLab, openStack, settledCluster } from "./bed.ts";
+import { FORMS, type Form, inLab, openStack } from "./bed.ts";
 import { run, usageOf } from "./measure.ts";
 import { byForm, duration, type Line } from "./table.ts";
 
@@ -76,32 +76,6 @@ function sweepOnce(form: Form, scale: number): Promise<{ peakMb: number; calls: 
   }, "embedded");
 }
 
-/** Destroys an eks_finalizer_wait while NodeClaims and a Service are held, and lets them finish once it is waiting. */
-function waitOnce(form: Form): Promise<number> {
-  return inLab(async (lab) => {
-    const cluster = await settledCluster(lab);
-    const { karpenter, loadBalancer } = await lab.startControllers(cluster);
-    const stack = await openStack(lab, form, 'resource "eks_finalizer_wait" "this" { cluster_name = "demo" }');
-    await run(stack.terraform(...APPLY));
-    const objects = [await karpenter.addNodePool("app"), await loadBalancer.addService("api")];
-    for (const controller of [karpenter, loadBalancer]) controller.stop();
-    for (const object of objects) await object.delete();
-
-    const since = lab.record.mark();
-    const destroy = run(stack.terraform(...DESTROY));
-    await Promise.race([
-      destroy,
-      lab.record.waitFor("kubernetes", ({ path }) => path.endsWith("/nodeclaims"), { since }),
-    ]);
-    await sleep(IDLE_MS);
-    for (const controller of [karpenter, loadBalancer]) controller.start();
-    await destroy;
-    const finished = lab.record.of("finalizer");
-    if (finished.length !== 3) throw new Error(ENDED_EARLY);
-    return Date.now() - (finished.at(-1)?.at ?? NaN);
-  });
-}
-
 async function forEachForm<T>(measure: (form: Form) => Promise<T>): Promise<Record<Form, T>> {
   const results = {} as Record<Form, T>;
   for (const form of FORMS) results[form] = await measure(form);
@@ -111,7 +85,6 @@ async function forEachForm<T>(measure: (form: Form) => Promise<T>): Promise<Reco
 export async function sweep(): Promise<Line[]> {
   const full = await forEachForm((form) => sweepOnce(form, 1));
   const tenth = await sweepOnce("script", 0.1);
-  const waits = await forEachForm(waitOnce);
   return [
     {
       measure: `Sweep of ${LOAD_BALANCERS} load balancers and ${INSTANCES} instances, among ${OTHERS.toLocaleString("en")} of each that are another cluster's: peak memory`,
@@ -122,10 +95,6 @@ export async function sweep(): Promise<Line[]> {
     {
       measure: "End of destroy, after AWS released the sweep's last dependency",
       ...byForm((form) => duration(full[form].lateMs)),
-    },
-    {
-      measure: "End of destroy, after the last finalizer that it waited for",
-      ...byForm((form) => duration(waits[form])),
     },
   ];
 }

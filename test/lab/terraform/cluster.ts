@@ -2,6 +2,7 @@ import {
   bool,
   computed,
   defaulted,
+  listOf,
   mapOf,
   number,
   oneOf,
@@ -20,6 +21,7 @@ const schema = {
   region: optional(string, "Default: the lab's."),
   generation: optional(number, "Change it to replace the cluster under the same name."),
   vpc_id: optional(string, "With it, EKS also makes the cluster security group there."),
+  subnet_ids: optional(listOf(string), "Where its controllers make things. Read only at creation."),
   creator_is_admin: defaulted(bool, true, "False withholds the creator's access entry."),
   kubernetes_version: optional(string, "Updated in place."),
   tags: optional(mapOf(string), "Updated in place."),
@@ -66,6 +68,7 @@ export const labCluster: Resource<typeof schema, Lab> = {
       authenticationMode: mode,
       tags,
       vpcId: config.vpc_id ?? undefined,
+      details: config.subnet_ids ? { resourcesVpcConfig: { subnetIds: config.subnet_ids } } : {},
       version: config.kubernetes_version ?? undefined,
       creatorIsAdmin: config.creator_is_admin,
     });
