@@ -47,3 +47,8 @@ export function isAccountId(text: string): boolean {
 export function accountOf(arn: string): string {
   return arn.split(":")[4] ?? "";
 }
+
+/** Whether EKS would take it. A tag can name a cluster by any text. */
+export function isClusterName(name: string): boolean {
+  return /^[0-9A-Za-z][\w-]{0,99}$/.test(name);
+}

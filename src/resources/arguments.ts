@@ -1,3 +1,4 @@
+import { isClusterName } from "../aws/arn.ts";
 import { parseHost } from "../cluster/description.ts";
 import type { OperationOptions } from "../cluster/operation.ts";
 import {
@@ -13,7 +14,7 @@ import {
 import { parseDuration } from "../support/duration.ts";
 
 export function checkClusterName(name: string): string | undefined {
-  if (/^[0-9A-Za-z][\w-]{0,99}$/.test(name)) return undefined;
+  if (isClusterName(name)) return undefined;
   const hint = name.startsWith("arn:") ? " Give the name, not the ARN." : "";
   return `${JSON.stringify(name)} is not a cluster name. Use 1 to 100 letters, digits, hyphens and underscores, starting with a letter or digit.${hint}`;
 }

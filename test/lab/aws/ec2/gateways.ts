@@ -52,10 +52,12 @@ export const gatewayActions: Record<string, Action> = {
     const { ec2 } = call.world;
     const { id: allocationId, account, region } = find(call, "eipalloc");
     const place = { account, region, subnetId: call.params.SubnetId };
-    const { id, vpcId, subnetId } = ec2.addInterface({ ...place, status: "in-use", requesterManaged: true });
-    const interfaceId = isAssociated(call, allocationId) ? undefined : id;
-    if (!interfaceId) ec2.interfaces.delete(id);
-    return { natGateway: describeNat(call, add(call, "nat", { vpcId, subnetId, allocationId, interfaceId })) };
+    const eni = ec2.addInterface({ ...place, status: "in-use", interfaceType: "nat_gateway", requesterManaged: true });
+    const interfaceId = isAssociated(call, allocationId) ? undefined : eni.id;
+    if (!interfaceId) ec2.interfaces.delete(eni.id);
+    const nat = add(call, "nat", { vpcId: eni.vpcId, subnetId: eni.subnetId, allocationId, interfaceId });
+    eni.description = `Interface for NAT Gateway ${nat.id}`;
+    return { natGateway: describeNat(call, nat) };
   },
 
   DescribeNatGateways: (call) => ({
