@@ -11,9 +11,16 @@ permissions:
 jobs:
   build:
     strategy:
+      fail-fast: false
       matrix:
-        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15-intel, macos-15, windows-2025]
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, windows-2025]
+        optional: [false]
+        include:
+          # Node.js does not support single executables on Intel macOS.
+          - { runner: macos-15-intel, optional: true }
     runs-on: ${{ matrix.runner }}
+    continue-on-error: ${{ matrix.optional }}
+    timeout-minutes: 30
     steps:
       - run: git config --global core.autocrlf false
       - uses: actions/checkout@v5
@@ -22,10 +29,17 @@ jobs:
           node-version: 24
       - run: npm ci
       - run: npm run release
+      - uses: hashicorp/setup-terraform@v3
+        with:
+          terraform_wrapper: false
+      - name: Apply and destroy with the zip
+        run: npx tsx scripts/test-release.ts
       - uses: actions/upload-artifact@v4
         with:
           name: zip-${{ matrix.runner }}
-          path: release/*.zip
+          path: |
+            release/*.zip
+            release/*.cdx.json
           if-no-files-found: error
 
   assemble:

@@ -10,7 +10,9 @@ import { prepareProtos } from "./protos.ts";
 export interface Bundle {
   /** By file name. Each holds modules by name, as functions of `module` and `require`, which a launcher calls. */
   chunks: Map<string, string>;
-  /** The licences of the libraries in the chunks. */
+  /** The folders, under node_modules, of the libraries that have code in the chunks. */
+  packages: string[];
+  /** Their licences. */
   notices: string;
   launcher(form: "script" | "single"): Promise<string>;
 }
@@ -69,7 +71,7 @@ export async function bundle(): Promise<Bundle> {
   const main = [...modules.keys()].find((name) => name.startsWith("main-")) ?? "";
   const chunks = intoChunks(modules, main, neededBy(main, metafile));
   const names = [...chunks.keys()].sort();
-  const used = Object.values(metafile.outputs).flatMap(({ inputs }) => Object.entries(inputs));
+  const packages = packagesIn(metafile);
   const fingerprint = createHash("sha256");
   for (const name of names) fingerprint.update(`${name}\n${chunks.get(name)}`);
   const define = {
@@ -80,7 +82,8 @@ export async function bundle(): Promise<Bundle> {
 
   return {
     chunks,
-    notices: noticesFor(used.filter(([, { bytesInOutput }]) => bytesInOutput > 0).map(([path]) => path)),
+    packages,
+    notices: noticesFor(packages),
     async launcher(form) {
       const entryPoints = [join(ROOT, `src/cli/launcher/${form}.ts`)];
       // An old Node.js must get far enough to say that it is too old.
@@ -89,6 +92,14 @@ export async function bundle(): Promise<Bundle> {
       return outputFiles.map(({ text }) => text).join("");
     },
   };
+}
+
+function packagesIn({ outputs }: Metafile): string[] {
+  const folders = Object.values(outputs)
+    .flatMap(({ inputs }) => Object.entries(inputs))
+    .filter(([, { bytesInOutput }]) => bytesInOutput > 0)
+    .flatMap(([file]) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []);
+  return [...new Set(folders)].sort();
 }
 
 /** A module, and all that it imports statically. */

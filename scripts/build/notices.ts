@@ -6,11 +6,10 @@ export function noticeSection(heading: string, text: string): string {
   return `\n${"=".repeat(80)}\n${heading}\n\n${text.replaceAll("\r\n", "\n").trim()}\n`;
 }
 
-/** The licence of every package that one of these files belongs to. Packages with the same text share a section. */
-export function noticesFor(files: string[]): string {
-  const folders = new Set(files.flatMap((file) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []));
+/** The licence of the package in each folder. Packages with the same text share a section. */
+export function noticesFor(folders: readonly string[]): string {
   const byText = new Map<string, Set<string>>();
-  for (const folder of [...folders].sort()) {
+  for (const folder of folders) {
     const read = (file: string) => readFileSync(join(ROOT, folder, file), "utf8");
     const { name, version, license, author } = JSON.parse(read("package.json"));
     const texts = readdirSync(join(ROOT, folder))

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Zippable, zipSync } from "fflate";
 import { executableName } from "../../src/cli/layout.ts";
-import { bundle } from "../build/bundle.ts";
+import type { Bundle } from "../build/bundle.ts";
 import { VERSION } from "../build/project.ts";
 import { writeSingleForm } from "../build/single-form.ts";
 
@@ -14,10 +14,10 @@ const REGULAR_FILE = 0o100000;
 const MODIFIED = new Date(2000, 0, 1);
 
 /** This platform's zip. The executable is started once, so that a broken one is never shipped. */
-export async function buildArchive(): Promise<Uint8Array> {
+export async function buildArchive(bundle: Bundle): Promise<Uint8Array> {
   const directory = mkdtempSync(join(tmpdir(), "eks-release-"));
   try {
-    await writeSingleForm(await bundle(), directory, executableName());
+    await writeSingleForm(bundle, directory, executableName());
     const env = { ...process.env, EKS_PROVIDER_CACHE_DIR: "off" };
     const answer = execFileSync(join(directory, executableName()), ["--version"], { env, encoding: "utf8" }).trim();
     if (answer !== VERSION) throw new Error(`The executable gave "${answer}" as its version, not ${VERSION}.`);

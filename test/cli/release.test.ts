@@ -6,6 +6,7 @@ import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { strToU8, zipSync } from "fflate";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { parse } from "yaml";
 import { NAME, ROOT, VERSION } from "../../scripts/build/project.ts";
 import { program } from "../../scripts/setup.mjs";
 import { executableName, folderIn, PLATFORM, PROVIDER_ADDRESS } from "../../src/cli/layout.ts";
@@ -146,6 +147,57 @@ test("the notices have the bundled libraries and Node.js, and no build tool", ()
   }
   expect(notices).toContain("Apache License");
   expect(notices).not.toMatch(/^(esbuild|vitest|@peculiar\/x509) \d/m);
+});
+
+test("the SBOM lists just what is bundled, and names its zip", () => {
+  const sbom = JSON.parse(readFileSync(join(out, `${PREFIX}${PLATFORM}.cdx.json`), "utf8"));
+  const noticed = readFileSync(join(unzipped, NOTICES), "utf8")
+    .split(`${"=".repeat(80)}\n`)
+    .slice(1)
+    .flatMap((section) => section.split("\n\n")[0].split("\n"))
+    .map((heading) => heading.split(" ").slice(0, 2).join(" ").replace("Node.js", "node"));
+  const refs = [sbom.metadata.component, ...sbom.components].map((component) => component["bom-ref"]);
+
+  expect(sbom.bomFormat).toBe("CycloneDX");
+  expect(sbom.components.map(({ name, version }) => `${name} ${version}`).sort()).toEqual(noticed.sort());
+  expect(sbom.components.filter(({ purl, scope }) => !purl || scope !== "required")).toEqual([]);
+  expect(refs).toEqual(expect.arrayContaining(sbom.dependencies.flatMap(({ ref, dependsOn }) => [ref, ...dependsOn])));
+  expect(readFileSync(join(out, `${PREFIX}SHA256SUMS`), "utf8")).toContain(
+    `${sbom.metadata.component.hashes[0].content}  ${PREFIX}${PLATFORM}.zip`,
+  );
+});
+
+test("the workflow's test passes with the zip, and fails with one whose executable only knows its version", async () => {
+  const path = [dirname(await program("terraform")), PATH].join(delimiter);
+  const testRelease = (folder: string) =>
+    spawnSync(process.execPath, ["--import", "tsx", "scripts/test-release.ts", folder], {
+      cwd: ROOT,
+      env: { ...env, PATH: path },
+      encoding: "utf8",
+    });
+  const broken = join(scratch, "broken");
+  const script = [strToU8(`#!/bin/sh\necho ${VERSION}\n`), { os: 3, attrs: 0o100755 << 16 }];
+  mkdirSync(join(broken, "mirror", PROVIDER_ADDRESS), { recursive: true });
+  writeFileSync(
+    join(broken, "mirror", PROVIDER_ADDRESS, `${PREFIX}${PLATFORM}.zip`),
+    zipSync({ [executableName()]: script }),
+  );
+
+  expect(testRelease(out)).toMatchObject({ status: 0, stdout: expect.stringContaining("Destroy complete") });
+  expect(testRelease(broken)).toMatchObject({ status: 1, stderr: expect.stringContaining("Failed to load plugin") });
+});
+
+test("the workflow tests each zip before it keeps it, and only the Intel macOS build may fail", () => {
+  const { build } = parse(readFileSync(join(ROOT, ".github/workflows/release.yml"), "utf8")).jobs;
+  const { runner, optional, include } = build.strategy.matrix;
+
+  expect([build["continue-on-error"], optional]).toEqual([expect.stringContaining("matrix.optional"), [false]]);
+  expect(include).toEqual([{ runner: "macos-15-intel", optional: true }]);
+  expect(runner.join()).not.toContain("intel");
+  expect(build.steps.slice(-2)).toMatchObject([
+    { run: expect.stringContaining("scripts/test-release.ts") },
+    { uses: expect.stringContaining("upload-artifact") },
+  ]);
 });
 
 test("Terraform locks two platforms from the mirror as a folder, then installs from it over HTTPS", async () => {
