@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { version } from "../../package.json";
+import { PROVIDER_ADDRESS } from "../support/provider-address.ts";
 
-export const PROVIDER_ADDRESS = "terraform.local/local/eks";
+export { PROVIDER_ADDRESS };
 
 const SYSTEMS: Readonly<Record<string, string>> = { win32: "windows", sunos: "solaris" };
 const PROCESSORS: Readonly<Record<string, string>> = { x64: "amd64", ia32: "386" };

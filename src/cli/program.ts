@@ -3,6 +3,7 @@ import { version } from "../../package.json";
 import { serveForDebugging } from "../provider/plugin.ts";
 import { createProvider } from "../resources/provider/index.ts";
 import { accessEntriesCommand } from "./access-entries.ts";
+import { checkCommand } from "./check.ts";
 import { cleanupCommand } from "./cleanup.ts";
 import { doctorCommand } from "./doctor/command.ts";
 import { exportCommand } from "./export.ts";
@@ -21,6 +22,7 @@ export async function runProgram(self: Self, args: readonly string[]): Promise<v
     .addCommand(installCommand(self))
     .addCommand(tokenCommand())
     .addCommand(doctorCommand())
+    .addCommand(checkCommand())
     .addCommand(cleanupCommand())
     .addCommand(exportCommand())
     .addCommand(accessEntriesCommand());

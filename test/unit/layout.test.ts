@@ -24,7 +24,7 @@ function importsIn(folder: string) {
 }
 
 const CLIENTS = ["support", "network", "aws", "kubernetes"];
-const FEATURES = ["aws-auth", "access-entries", "teardown"];
+const FEATURES = ["aws-auth", "access-entries", "teardown", "check"];
 const LAYERS = {
   support: [],
   provider: ["support"],
@@ -35,6 +35,7 @@ const LAYERS = {
   "aws-auth": [...CLIENTS, "cluster"],
   "access-entries": [...CLIENTS, "cluster", "aws-auth"],
   teardown: [...CLIENTS, "cluster"],
+  check: ["support", "aws", "teardown"],
   resources: [...CLIENTS, "cluster", ...FEATURES, "provider"],
   cli: [...CLIENTS, "cluster", ...FEATURES, "provider", "resources"],
 };

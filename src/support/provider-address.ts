@@ -1,0 +1,1 @@
+export const PROVIDER_ADDRESS = "terraform.local/local/eks";
