@@ -39,7 +39,7 @@ export class Kubernetes {
     const ca = description && caPemOf(description);
     if (!description?.endpoint || !ca) throw new Error("EKS reports no endpoint for the cluster.");
     const assumeRoles = role ? [{ roleArn: roleArn(suite, role) }] : [];
-    const { aws, connect } = createDependencies({ region, assumeRoles }, () => {});
+    const { aws, connect } = createDependencies({ region, assumeRoles }, process.env, () => {});
     const transport = await connect({ url: description.endpoint, ca });
     return new Kubernetes(transport, role ? aws.in(region, new AbortController().signal) : suite.aws, name);
   }

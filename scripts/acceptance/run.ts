@@ -107,7 +107,7 @@ async function runStages(suite: Suite): Promise<{ stoppedBy?: string; vpcId?: st
 }
 
 function openAws(region: string): Aws {
-  return createDependencies({ region }, () => {}).aws.in(region, new AbortController().signal);
+  return createDependencies({ region }, process.env, () => {}).aws.in(region, new AbortController().signal);
 }
 
 function deferInterrupts(): AbortSignal {

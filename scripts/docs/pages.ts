@@ -7,7 +7,7 @@ import { iamPolicy } from "./iam-policy.ts";
 import { kindsTable } from "./kinds-table.ts";
 import { schemaSection } from "./schema.ts";
 
-const provider = createProvider(NAME);
+const provider = createProvider(NAME, {});
 const KINDS = [
   { folder: "resources", title: "Resource", example: "resource.tf", types: provider.resources },
   { folder: "data-sources", title: "Data Source", example: "data-source.tf", types: provider.dataSources },

@@ -53,15 +53,9 @@ export function* eachDeclared(declarations: Declarations): Iterable<Declared> {
   }
 }
 
-// A refresh and a plan each ask several times, and a configuration may have thousands of entries.
-const derived = new WeakMap<Declarations, Mappings>();
-
 export function declaredMappings(declarations: Declarations): Mappings {
-  const known = derived.get(declarations);
-  if (known) return known;
   const mappings = new Map<MappingKey, Mapping>();
   for (const { mapping } of eachDeclared(declarations)) mappings.set(keyOf(mapping), mapping);
-  derived.set(declarations, mappings);
   return mappings;
 }
 

@@ -10,13 +10,9 @@ const FORMAT_VERSION = 1;
 type Annotations = Readonly<Record<string, string>>;
 type Claims = ReadonlyMap<string, readonly string[]>;
 
-const knownDigests = new Map<MappingKey, string>();
-
 /** Entries are named by 66 bits of a hash, because 5,000 ARNs would not fit in an annotation. */
 function digestOf(key: MappingKey): string {
-  const digest = knownDigests.get(key) ?? createHash("sha256").update(key).digest("base64url").slice(0, 11);
-  knownDigests.set(key, digest);
-  return digest;
+  return createHash("sha256").update(key).digest("base64url").slice(0, 11);
 }
 
 /**

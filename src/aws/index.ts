@@ -1,3 +1,4 @@
+import type { Environment } from "../support/environment.ts";
 import type { Aws } from "./calls.ts";
 import type { SharedConfig } from "./credentials/shared-config.ts";
 import { toUserError } from "./errors.ts";
@@ -17,13 +18,15 @@ export interface AwsAccess {
 }
 
 /** Loads nothing until it is used, and then only the service that is asked for. */
-export function createAwsAccess(settings: AwsSettings, agentFor: AgentFor): AwsAccess {
+export function createAwsAccess(settings: AwsSettings, environment: Environment, agentFor: AgentFor): AwsAccess {
   let shared: Promise<SharedConfig> | undefined;
   let session: Promise<Session> | undefined;
   let callerArn: string | undefined;
 
   function sharedConfig(): Promise<SharedConfig> {
-    shared ??= import("./credentials/shared-config.ts").then(({ loadSharedConfig }) => loadSharedConfig(settings));
+    shared ??= import("./credentials/shared-config.ts").then(({ loadSharedConfig }) =>
+      loadSharedConfig(settings, environment),
+    );
     return shared;
   }
 
@@ -37,7 +40,7 @@ export function createAwsAccess(settings: AwsSettings, agentFor: AgentFor): AwsA
   return {
     async defaultRegion() {
       try {
-        return namedRegion(settings) || (await sharedConfig()).region;
+        return namedRegion(settings, environment) || (await sharedConfig()).region;
       } catch (thrown) {
         throw toUserError(thrown);
       }

@@ -1,4 +1,5 @@
 import type { Agent } from "node:http";
+import type { Environment } from "../support/environment.ts";
 
 export type Service = "eks" | "sts" | "ec2" | "iam" | "elb" | "elbv2";
 
@@ -46,6 +47,6 @@ export interface AwsSettings {
 export type AgentFor = (url: URL, ca: string | undefined) => Promise<Agent>;
 
 /** The region, where the settings or the environment name one. It wins over a profile's. */
-export function namedRegion(settings: AwsSettings): string | undefined {
-  return settings.region || process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION;
+export function namedRegion(settings: AwsSettings, env: Environment): string | undefined {
+  return settings.region || env.AWS_REGION || env.AWS_DEFAULT_REGION;
 }

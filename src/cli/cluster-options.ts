@@ -59,7 +59,7 @@ export function openCluster(
     assumeRoles: [...(handed.assumeRoles ?? []), ...(roleArn ? [{ roleArn, sessionName: "EKSGetTokenAuth" }] : [])],
     kubernetes: host || tlsServerName ? [{ clusterName: name, host, tlsServerName }] : handed.kubernetes,
   };
-  return new ClusterPool(createDependencies(settings, () => {})).cluster(name, region);
+  return new ClusterPool(createDependencies(settings, process.env, () => {})).cluster(name, region);
 }
 
 /** For a command that only reads. A person is waiting, so a refused token is an error at once. */

@@ -12,7 +12,7 @@ export function main(self: Self): void {
 
 async function run(self: Self, args: readonly string[]): Promise<void> {
   // Another provider that runs our `token` command passes Terraform's variables on, so the arguments decide.
-  if (args.length === 0 && isStartedByTerraform()) return servePlugin(createProvider(self.executable));
+  if (args.length === 0 && isStartedByTerraform()) return servePlugin(createProvider(self.executable, process.env));
   const { runProgram } = await import("./program.ts");
   await runProgram(self, args);
 }

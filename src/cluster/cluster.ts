@@ -16,6 +16,9 @@ export class Cluster extends Region {
   readonly override: KubernetesOverride | undefined;
   /** The uid under which the API last accepted our token, until something fails. */
   confirmedUid: string | undefined;
+  /** The uids that eks_cluster_ready has given out. A uid is a hash, so nothing else tells whose it is. */
+  readonly issuedUids = new Set<string>();
+  private kept: { uid: string; byClass: Map<object, unknown> } | undefined;
   private described: { at: number; reply: Promise<ClusterDescription | undefined> } | undefined;
   private connection: { key: string; transport: Promise<Transport> } | undefined;
   private signed: { token: string; reuseUntil: number } | undefined;
@@ -31,6 +34,14 @@ export class Cluster extends Region {
 
   override get label(): string {
     return `cluster ${JSON.stringify(this.name)} in ${this.region}`;
+  }
+
+  /** The one instance of a class that this cluster's users share. A replaced cluster, with another uid, gets a new one. */
+  shared<T>(Class: new () => T, uid: string): T {
+    if (this.kept?.uid !== uid) this.kept = { uid, byClass: new Map() };
+    const { byClass } = this.kept;
+    if (!byClass.has(Class)) byClass.set(Class, new Class());
+    return byClass.get(Class) as T;
   }
 
   /** Whether `kubernetes` blocks send the requests for both clusters to one server, which can be only one of them. */

@@ -2,6 +2,7 @@ import { type AgentFor, type AwsAccess, type AwsSettings, createAwsAccess } from
 import type { Endpoint, Transport } from "../kubernetes/index.ts";
 import { chooseProxy, type ProxySettings, proxyFor } from "../network/proxy-rules.ts";
 import { type Clock, systemClock } from "../support/clock.ts";
+import type { Environment } from "../support/environment.ts";
 
 /** How one cluster's API is reached, where DescribeCluster's answer will not do. */
 export interface KubernetesOverride {
@@ -37,24 +38,29 @@ export function overrideFor(
 /** Everything outside the process. Tests put a simulated one in its place. */
 export interface Dependencies {
   readonly settings: Settings;
+  readonly environment: Environment;
   readonly aws: AwsAccess;
   connect(endpoint: Endpoint): Promise<Transport>;
   readonly clock: Clock;
   readonly log: Log;
 }
 
-export function createDependencies(settings: Settings, log: Log): Dependencies {
+export function createDependencies(settings: Settings, environment: Environment, log: Log): Dependencies {
   const agentFor: AgentFor = async (url, ca) => {
     const { createRoute } = await import("../network/route.ts");
-    return createRoute(url, chooseProxy(url, settings, process.env), { ca }).agent();
+    return createRoute(url, chooseProxy(url, settings, environment), { ca }).agent();
   };
   return {
     settings,
-    aws: createAwsAccess(settings, agentFor),
+    environment,
+    aws: createAwsAccess(settings, environment, agentFor),
     async connect(endpoint) {
       const { createRoute } = await import("../network/route.ts");
       const { createTransport } = await import("../kubernetes/transport.ts");
-      return createTransport(endpoint, createRoute(new URL(endpoint.url), proxyFor(endpoint, settings), endpoint));
+      return createTransport(
+        endpoint,
+        createRoute(new URL(endpoint.url), proxyFor(endpoint, { settings, environment }), endpoint),
+      );
     },
     clock: systemClock,
     log,

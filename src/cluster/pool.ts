@@ -26,4 +26,11 @@ export class ClusterPool {
     this.clusters.set(key, cluster);
     return cluster;
   }
+
+  /** The cluster of the same name, in another region, that `uid` provably belongs to. */
+  findSameNameInOtherRegion({ name, region }: Cluster, uid: string): Cluster | undefined {
+    return [...this.clusters.values()].find(
+      (other) => other.name === name && other.region !== region && other.issuedUids.has(uid),
+    );
+  }
 }

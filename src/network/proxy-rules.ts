@@ -1,12 +1,11 @@
 import { BlockList, isIP } from "node:net";
+import type { Environment } from "../support/environment.ts";
 
 export interface ProxySettings {
   readonly httpProxy?: string;
   readonly httpsProxy?: string;
   readonly noProxy?: string;
 }
-
-type Environment = Readonly<Record<string, string | undefined>>;
 
 const SCHEMES = ["http:", "https:", "socks5:", "socks5h:"];
 
@@ -37,9 +36,9 @@ export function chooseProxy(target: URL, settings: ProxySettings, env: Environme
 /** The proxy on the way to a cluster: its own, or else the one that AWS requests to that address would take. */
 export function proxyFor(
   { url, proxyUrl }: { readonly url: string; readonly proxyUrl?: string },
-  settings: ProxySettings,
+  { settings, environment }: { readonly settings: ProxySettings; readonly environment: Environment },
 ): string | undefined {
-  return proxyUrl ?? chooseProxy(new URL(url), settings, process.env);
+  return proxyUrl ?? chooseProxy(new URL(url), settings, environment);
 }
 
 function covers(rule: string, host: string, port: string): boolean {

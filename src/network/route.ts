@@ -3,7 +3,7 @@ import { Agent as HttpsAgent } from "node:https";
 import { isIP } from "node:net";
 import { type ConnectionOptions, checkServerIdentity, createSecureContext } from "node:tls";
 import { UserError } from "../support/user-error.ts";
-import { sharedLookup } from "./lookup.ts";
+import { createSharedLookup } from "./lookup.ts";
 import { parseProxyUrl } from "./proxy-rules.ts";
 
 // Node.js drops an address for the next after 250 ms, which is less than a round trip over some VPNs.
@@ -34,12 +34,13 @@ export function createRoute(target: URL, proxyText: string | undefined, trust: T
     });
   }
   const tls = target.protocol === "https:" ? tlsOptions(target, trust) : undefined;
+  const lookup = createSharedLookup();
   return {
     proxy: proxy && `${proxy.protocol}//${proxy.host}`,
     async agent(signal) {
       const options = {
         keepAlive: !signal,
-        lookup: sharedLookup,
+        lookup,
         autoSelectFamilyAttemptTimeout: PER_ADDRESS_MS,
         ...(signal && proxy && { signal }),
       };

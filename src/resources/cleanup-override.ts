@@ -1,10 +1,11 @@
 import { UserError } from "../support/user-error.ts";
+import type { EksCall } from "./client.ts";
 
 export const CLEANUP_VARIABLE = "EKS_CLEANUP_ON_DESTROY";
 
 /** A delete sees only old state, so the way out of one that cannot finish has to come from the environment. */
-export function isCleanupSkipped(): boolean {
-  const value = process.env[CLEANUP_VARIABLE];
+export function isCleanupSkipped({ client }: EksCall): boolean {
+  const value = client.environment[CLEANUP_VARIABLE];
   if (!value || value === "retain") return value === "retain";
   throw new UserError(
     `Invalid ${CLEANUP_VARIABLE}`,

@@ -1,5 +1,6 @@
 import type { ClusterPool } from "../cluster/pool.ts";
 import { type Call, isUnknown, UNKNOWN, type Unknown } from "../provider/index.ts";
+import type { Environment } from "../support/environment.ts";
 import { UserError } from "../support/user-error.ts";
 
 /** What the provider block gives to every type. */
@@ -10,6 +11,7 @@ export interface Client {
   readonly region?: string;
   /** This provider's own executable. */
   readonly executable: string;
+  readonly environment: Environment;
 }
 
 export type EksCall = Call<Client>;

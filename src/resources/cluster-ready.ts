@@ -2,7 +2,6 @@ import type { ClusterDescription } from "../cluster/description.ts";
 import { caPemOf } from "../cluster/description.ts";
 import { isDeleting } from "../cluster/explain.ts";
 import { uidOf } from "../cluster/identity.ts";
-import { recordIssuedUid } from "../cluster/issued-uids.ts";
 import {
   bool,
   computed,
@@ -89,7 +88,7 @@ export const clusterReady: Reader<typeof schema, Client> = {
       tolerates: (thrown) => config.on_failure === "warn" || isDeleting(thrown),
       fallback: (description) => result(false, description),
     });
-    if (state.uid) recordIssuedUid(await clustersOf(call).cluster(config.name, config.region), state.uid);
+    if (state.uid) (await clustersOf(call).cluster(config.name, config.region)).issuedUids.add(state.uid);
     return state;
   },
 };

@@ -28,8 +28,8 @@ const CURABLE: readonly FailureKind[] = ["aws-denied", "unreachable", "unauthori
 /** The rest of a destroy needs AWS too, so leaving aws-auth out would not help. */
 const WITHOUT_AWS: readonly FailureKind[] = ["no-credentials", "aws-unavailable", "aws-refused"];
 
-export function isRetainForced(): boolean {
-  const value = process.env[VARIABLE];
+export function isRetainForced({ client }: EksCall): boolean {
+  const value = client.environment[VARIABLE];
   if (!value || value === "release" || value === "retain") return value === "retain";
   throw new UserError(`Invalid ${VARIABLE}`, {
     reason: `It is ${JSON.stringify(value)}.`,
@@ -73,7 +73,7 @@ export async function readOrWarn<T>(
   call: EksCall,
   { options, cluster, attempt, tolerates, fallback }: Read<T>,
 ): Promise<T> {
-  const isForced = isRetainForced();
+  const isForced = isRetainForced(call);
   let operation: ClusterOperation | undefined;
   try {
     operation = new ClusterOperation(await cluster(), isForced ? withShortTimeout(options) : options);

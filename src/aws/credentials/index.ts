@@ -1,4 +1,5 @@
 import type { AwsCredentialIdentity } from "@smithy/types";
+import type { Environment } from "../../support/environment.ts";
 import { AwsError } from "../errors.ts";
 import type { Credentials, RoleAssumers } from "../scope.ts";
 import type { AssumeRoleSettings, AwsSettings, RoleSettings, WebIdentitySettings } from "../settings.ts";
@@ -29,9 +30,10 @@ function assuming(base: Credentials, roles: readonly AssumeRoleSettings[], sts: 
 function baseCredentials(settings: AwsSettings, shared: SharedConfig, sts: RoleAssumers): Credentials {
   if (settings.accessKey && settings.secretKey)
     return keys(settings.accessKey, settings.secretKey, settings.sessionToken);
-  if (settings.webIdentity) return webIdentity(settings.webIdentity, sts);
+  const env = shared.environment;
+  if (settings.webIdentity) return webIdentity(settings.webIdentity, env, sts);
   const fromEnvironment =
-    environmentKeys() ?? (process.env.AWS_WEB_IDENTITY_TOKEN_FILE && webIdentity(FROM_VARIABLES, sts));
+    environmentKeys(env) ?? (env.AWS_WEB_IDENTITY_TOKEN_FILE && webIdentity(FROM_VARIABLES, env, sts));
   if (fromEnvironment && !settings.profile) return fromEnvironment;
 
   const { source, roles } = resolveProfile(shared.sections, shared.profileName);
@@ -43,11 +45,11 @@ function profileCredentials(source: ProfileSource, shared: SharedConfig, sts: Ro
     case "keys":
       return keys(source.accessKey, source.secretKey, source.sessionToken);
     case "web-identity":
-      return webIdentity(source.role, sts);
+      return webIdentity(source.role, shared.environment, sts);
     case "sdk":
       return renewing(() => fromSdkProfile(source.section, shared, sts));
     case "Environment": {
-      const found = environmentKeys();
+      const found = environmentKeys(shared.environment);
       if (found) return found;
       throw new AwsError(
         "credentials",
@@ -61,8 +63,7 @@ function profileCredentials(source: ProfileSource, shared: SharedConfig, sts: Ro
   }
 }
 
-function environmentKeys(): Credentials | undefined {
-  const { env } = process;
+function environmentKeys(env: Environment): Credentials | undefined {
   const accessKey = env.AWS_ACCESS_KEY_ID || env.AWS_ACCESS_KEY;
   const secretKey = env.AWS_SECRET_ACCESS_KEY || env.AWS_SECRET_KEY;
   return accessKey && secretKey ? keys(accessKey, secretKey, env.AWS_SESSION_TOKEN) : undefined;
@@ -72,8 +73,7 @@ function keys(accessKeyId: string, secretAccessKey: string, sessionToken: string
   return async () => ({ accessKeyId, secretAccessKey, sessionToken: sessionToken || undefined });
 }
 
-function webIdentity(role: WebIdentitySettings, sts: RoleAssumers): Credentials {
-  const { env } = process;
+function webIdentity(role: WebIdentitySettings, env: Environment, sts: RoleAssumers): Credentials {
   return renewing(async () => {
     const roleArn = role.roleArn || env.AWS_ROLE_ARN;
     const tokenFile = role.tokenFile || env.AWS_WEB_IDENTITY_TOKEN_FILE;
@@ -82,7 +82,11 @@ function webIdentity(role: WebIdentitySettings, sts: RoleAssumers): Credentials 
       role.token ||
       (!role.tokenFile && env.TF_AWS_WEB_IDENTITY_TOKEN) ||
       (tokenFile &&
-        (await readSettingFile(role.tokenFile ? "web_identity_token_file" : "AWS_WEB_IDENTITY_TOKEN_FILE", tokenFile)));
+        (await readSettingFile(
+          role.tokenFile ? "web_identity_token_file" : "AWS_WEB_IDENTITY_TOKEN_FILE",
+          tokenFile,
+          env,
+        )));
     if (!roleArn || !token) {
       const needs =
         role === FROM_VARIABLES

@@ -17,7 +17,10 @@ export async function fromSdkProfile(
 ): Promise<AwsCredentialIdentity> {
   const { fromIni } = await import("@aws-sdk/credential-provider-ini");
   // `aws login` renews its session in the profile's region.
-  presentToSdk(new Map(shared.sections).set(`profile ${PROFILE}`, { region: shared.region, ...section }));
+  presentToSdk(
+    new Map(shared.sections).set(`profile ${PROFILE}`, { region: shared.region, ...section }),
+    shared.environment,
+  );
   try {
     // Roles are assumed by our own chain.
     return await fromIni({ profile: PROFILE, clientConfig, roleAssumer: async (source) => source })();
@@ -38,7 +41,7 @@ export async function fromMachine(
   shared: SharedConfig,
   sts: RoleAssumers,
 ): Promise<AwsCredentialIdentity> {
-  const { env } = process;
+  const env = shared.environment;
   const hasContainer = env.AWS_CONTAINER_CREDENTIALS_RELATIVE_URI || env.AWS_CONTAINER_CREDENTIALS_FULL_URI;
   const hasInstance = env.AWS_EC2_METADATA_DISABLED?.toLowerCase() !== "true";
   const lacking = `The profile ${JSON.stringify(shared.profileName)} has credential_source = ${source}, but`;

@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { externalDataInterceptor, getHomeDir } from "@smithy/core/config";
+import type { Environment } from "../../support/environment.ts";
 import { AwsError } from "../errors.ts";
 import { type AwsSettings, namedRegion, type Service } from "../settings.ts";
 import { formatSections, mergeSharedFiles, type Sections } from "./shared-files.ts";
@@ -13,6 +14,7 @@ const SERVICE_IDS: Partial<Record<Service, string>> = {
 
 /** The settings after the environment and the shared files have filled the gaps, in hashicorp/aws's order. */
 export interface SharedConfig {
+  readonly environment: Environment;
   readonly profileName: string;
   readonly sections: Sections;
   readonly region: string | undefined;
@@ -23,15 +25,14 @@ export interface SharedConfig {
   endpoint(service: Service): string | undefined;
 }
 
-export async function loadSharedConfig(settings: AwsSettings): Promise<SharedConfig> {
-  const { env } = process;
+export async function loadSharedConfig(settings: AwsSettings, env: Environment): Promise<SharedConfig> {
   const sections = mergeSharedFiles(
-    await readSharedFiles("shared_config_files", settings.configFiles, usualPath("config")),
-    await readSharedFiles("shared_credentials_files", settings.credentialsFiles, usualPath("credentials")),
+    await readSharedFiles("shared_config_files", settings.configFiles, usualPath("config", env), env),
+    await readSharedFiles("shared_credentials_files", settings.credentialsFiles, usualPath("credentials", env), env),
   );
-  presentToSdk(sections);
+  presentToSdk(sections, env);
   const profileName = settings.profile || env.AWS_PROFILE || env.AWS_DEFAULT_PROFILE || "default";
-  requireNamedProfile(settings, sections);
+  requireNamedProfile(settings, sections, env);
 
   const profile = sections.get(`profile ${profileName}`) ?? {};
   const lookUp = (key: string): string | undefined => env[`AWS_${key.toUpperCase()}`] || profile[key];
@@ -50,14 +51,15 @@ export async function loadSharedConfig(settings: AwsSettings): Promise<SharedCon
     undefined;
 
   return {
+    environment: env,
     profileName,
     sections,
-    region: namedRegion(settings) || profile.region || undefined,
+    region: namedRegion(settings, env) || profile.region || undefined,
     useFipsEndpoint: settings.useFipsEndpoint ?? isOn("use_fips_endpoint"),
     useDualstackEndpoint: isOn("use_dualstack_endpoint"),
     maxAttempts:
       settings.maxRetries === undefined ? Number(lookUp("max_attempts")) || undefined : settings.maxRetries + 1,
-    ca: caFile ? await readCaBundle(caSetting, caFile) : undefined,
+    ca: caFile ? await readCaBundle(caSetting, caFile, env) : undefined,
     endpoint: (service) =>
       settings.endpoints?.[service] ||
       (isOn("ignore_configured_endpoint_urls") ? undefined : configuredEndpoint(SERVICE_IDS[service] ?? service)),
@@ -65,8 +67,8 @@ export async function loadSharedConfig(settings: AwsSettings): Promise<SharedCon
 }
 
 /** As in hashicorp/aws, a profile that only AWS_DEFAULT_PROFILE names may be missing. */
-function requireNamedProfile(settings: AwsSettings, sections: Sections): void {
-  const name = settings.profile || process.env.AWS_PROFILE;
+function requireNamedProfile(settings: AwsSettings, sections: Sections, env: Environment): void {
+  const name = settings.profile || env.AWS_PROFILE;
   if (!name || name === "default" || sections.has(`profile ${name}`)) return;
   const [profile, files] = settings.isCommand ? ["--profile", "AWS_CONFIG_FILE"] : ["`profile`", "shared_config_files"];
   throw new AwsError(
@@ -77,25 +79,26 @@ function requireNamedProfile(settings: AwsSettings, sections: Sections): void {
 }
 
 /** The SDK reads one file of each kind, and for SSO only from the usual place. These sections stand in for both. */
-export function presentToSdk(sections: Sections): void {
+export function presentToSdk(sections: Sections, env: Environment): void {
   const texts = { config: formatSections(sections), credentials: "" };
   for (const kind of ["config", "credentials"] as const) {
-    for (const path of [usualPath(kind), inHome(usualPath(kind))])
+    for (const path of [usualPath(kind, env), inHome(usualPath(kind, env))])
       externalDataInterceptor.interceptFile(path, texts[kind]);
   }
 }
 
-function usualPath(kind: "config" | "credentials"): string {
+function usualPath(kind: "config" | "credentials", env: Environment): string {
   const variable = kind === "config" ? "AWS_CONFIG_FILE" : "AWS_SHARED_CREDENTIALS_FILE";
-  return process.env[variable] || join(getHomeDir(), ".aws", kind);
+  return env[variable] || join(getHomeDir(), ".aws", kind);
 }
 
 async function readSharedFiles(
   argument: string,
   paths: readonly string[] | undefined,
   usual: string,
+  env: Environment,
 ): Promise<string[]> {
-  if (paths?.length) return Promise.all(paths.map((path) => readSettingFile(argument, path, "")));
+  if (paths?.length) return Promise.all(paths.map((path) => readSettingFile(argument, path, env, "")));
   return [await readFile(inHome(usual), "utf8").catch(() => "")];
 }
 
@@ -104,19 +107,24 @@ function inHome(path: string): string {
 }
 
 /** hashicorp/aws expands variables in a path, and a block copied from there may say "$HOME/.aws/config". */
-function expand(path: string): string {
-  return inHome(path.replace(/\$\{(\w+)\}|\$(\w+)/g, (text, braced, bare) => process.env[braced ?? bare] ?? text));
+function expand(path: string, env: Environment): string {
+  return inHome(path.replace(/\$\{(\w+)\}|\$(\w+)/g, (text, braced, bare) => env[braced ?? bare] ?? text));
 }
 
-async function readCaBundle(argument: string, path: string): Promise<string> {
-  const pem = await readSettingFile(argument, path);
+async function readCaBundle(argument: string, path: string, env: Environment): Promise<string> {
+  const pem = await readSettingFile(argument, path, env);
   if (pem.includes("-----BEGIN CERTIFICATE-----")) return pem;
   throw new AwsError("other", `${argument} names ${path}, which holds no PEM certificate. Point it at a PEM file.`);
 }
 
-export async function readSettingFile(argument: string, path: string, ifMissing?: string): Promise<string> {
+export async function readSettingFile(
+  argument: string,
+  path: string,
+  env: Environment,
+  ifMissing?: string,
+): Promise<string> {
   try {
-    return await readFile(expand(path), "utf8");
+    return await readFile(expand(path, env), "utf8");
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     if (code === "ENOENT" && ifMissing !== undefined) return ifMissing;

@@ -39,7 +39,7 @@ export async function runChecks(
   function passAllBefore(connection: Stage): void {
     const { description } = operation;
     const endpoint = description && cluster.endpoint(description);
-    const isProxied = endpoint && proxyFor(endpoint, cluster.dependencies.settings);
+    const isProxied = endpoint && proxyFor(endpoint, cluster.dependencies);
     const details: Partial<Record<Stage, string>> = {
       credentials: identity ?? undefined,
       describe: description?.arn,

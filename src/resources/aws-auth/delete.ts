@@ -16,7 +16,7 @@ import { warningsOfWrite } from "./warnings.ts";
 export async function destroy(prior: ResourceInstance<Schema>, call: EksCall): Promise<void> {
   const { state } = prior;
   if (state.cluster_name === null) return;
-  if (isRetainForced()) return call.warn(forcedRetainWarning(state.cluster_name));
+  if (isRetainForced(call)) return call.warn(forcedRetainWarning(state.cluster_name));
   try {
     await release(prior, state, operationOptions(state, "delete", call.signal), call);
   } catch (thrown) {

@@ -57,7 +57,7 @@ export async function warnOfPlan(
     }
   }
 
-  if (!cluster || isRetainForced()) return;
+  if (!cluster || isRetainForced(call)) return;
   const listed: Mappings = before && !isMove(before, cluster) ? declaredMappings(before) : new Map();
   const additions = findAdditions(listed, declared).map(({ arn }) => arn);
   const changesMappings = additions.length > 0 || listed.size !== declared.size;

@@ -38,7 +38,8 @@ export async function plan(
       ? undefined
       : await clusters.cluster(config.cluster_name, region);
 
-  const mismatch = cluster && typeof config.cluster_uid === "string" && findUidMismatch(cluster, config.cluster_uid);
+  const mismatch =
+    cluster && typeof config.cluster_uid === "string" && findUidMismatch(cluster, config.cluster_uid, call);
   if (prior && isUnchanged(planned, prior)) {
     // A destroy plans too, and must be able to take away mappings that went to the wrong cluster.
     if (mismatch) call.warn(messageOf(mismatch));

@@ -1,12 +1,11 @@
 import type { Cluster } from "../../cluster/cluster.ts";
-import { findNamesakeWithUid } from "../../cluster/issued-uids.ts";
 import { UserError } from "../../support/user-error.ts";
 import { clustersOf, type EksCall } from "../client.ts";
 import type { AwsAuthState } from "./schema.ts";
 
 /** Catches a `region` that was given to eks_cluster_ready and forgotten here. */
-export function findUidMismatch(cluster: Cluster, uid: string): UserError | undefined {
-  const namesake = findNamesakeWithUid(cluster, uid);
+export function findUidMismatch(cluster: Cluster, uid: string, call: EksCall): UserError | undefined {
+  const namesake = clustersOf(call).findSameNameInOtherRegion(cluster, uid);
   if (!namesake) return undefined;
   return new UserError("cluster_uid belongs to another cluster", {
     reason: `It is the uid of ${namesake.label}, but this resource is for ${cluster.label}.`,

@@ -113,7 +113,7 @@ export const clusterAuth: Reader<typeof schema, Client> = {
         call,
       );
     const { settings } = clusters.dependencies;
-    const proxyText = endpoint && proxyFor(endpoint, settings);
+    const proxyText = endpoint && proxyFor(endpoint, clusters.dependencies);
     const proxy = proxyText ? parseProxyUrl(proxyText) : undefined;
     const audience = description?.tokenAudience ?? cluster.name;
     return {

@@ -47,7 +47,7 @@ export async function absent(cluster: Cluster, previousName: string | null, sign
 
 /** Never in silence: hashicorp/helm takes a host that it cannot reach to mean that its releases are gone. */
 export function announce({ host, summary, reason, nextStep }: Placeholder, mustExist: boolean, call: EksCall): string {
-  if (mustExist && !isRetainForced()) {
+  if (mustExist && !isRetainForced(call)) {
     throw new UserError(summary, {
       reason,
       nextStep: `${nextStep}\n\nThis is an error because \`must_exist\` is true. Unset it for the apply that creates the cluster.`,

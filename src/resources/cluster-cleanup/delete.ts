@@ -13,7 +13,7 @@ import { DEFAULT_TIMEOUT, type Schema } from "./schema.ts";
 const timeoutName = "timeouts.delete";
 
 export async function destroy(state: State<Schema>, call: EksCall): Promise<void> {
-  if (isCleanupSkipped()) {
+  if (isCleanupSkipped(call)) {
     return call.warn({
       summary: "Nothing was cleaned up",
       detail: `${CLEANUP_VARIABLE}=retain, so whatever the cluster ${JSON.stringify(state.cluster_name)} left in ${state.vpc_id} is still there. \`terraform-provider-eks cleanup\` can delete it later.`,

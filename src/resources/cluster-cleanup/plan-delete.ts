@@ -13,7 +13,7 @@ const TIMEOUT_MS = 45 * SECOND;
 export async function warnOfInventory(state: State<Schema>, call: EksCall): Promise<void> {
   if (isUnknown(call.client.clusters)) return;
   try {
-    if (isCleanupSkipped()) return;
+    if (isCleanupSkipped(call)) return;
     const { sweep, label } = await openSweep(state, call, { timeoutMs: TIMEOUT_MS });
     await sweep.preview();
     const going = sweep.remaining.map(labelOf);

@@ -11,7 +11,7 @@ export async function destroy(state: State<Schema>, call: EksCall): Promise<void
   const timeout = state.timeouts?.delete ?? DEFAULT_TIMEOUT;
   let wait: FinalizerWait | undefined;
   try {
-    if (isCleanupSkipped() || !state.cluster_name) return;
+    if (isCleanupSkipped(call) || !state.cluster_name) return;
     const cluster = await clustersOf(call).cluster(state.cluster_name, state.region);
     wait = new FinalizerWait(cluster, {
       signal: call.signal,

@@ -1,6 +1,7 @@
 import { createDependencies } from "../../cluster/dependencies.ts";
 import { ClusterPool } from "../../cluster/pool.ts";
 import { isWhollyKnown, log, type Provider, UNKNOWN } from "../../provider/index.ts";
+import type { Environment } from "../../support/environment.ts";
 import { awsAuth } from "../aws-auth/index.ts";
 import { awsAuthData } from "../aws-auth-data.ts";
 import { awsAuthMigration } from "../aws-auth-migration.ts";
@@ -14,7 +15,10 @@ import { schema, validate } from "./schema.ts";
 import { settingsOf } from "./settings.ts";
 
 /** `executable` is the file that runs this provider, which `eks_cluster_auth` hands to other providers. */
-export function createProvider(executable: string): Provider<typeof schema, Client> {
+export function createProvider(
+  executable: string,
+  environment: Environment = process.env,
+): Provider<typeof schema, Client> {
   return {
     description:
       "Waits for an EKS cluster's API, manages its aws-auth ConfigMap, and cleans up after it so that a destroy finishes. The arguments follow hashicorp/aws.",
@@ -24,14 +28,15 @@ export function createProvider(executable: string): Provider<typeof schema, Clie
       if (!isWhollyKnown(config)) {
         return {
           executable,
+          environment,
           clusters: UNKNOWN,
           region: (typeof config.region === "string" && config.region) || undefined,
         };
       }
-      const dependencies = createDependencies(settingsOf(config), (message, fields, level = "info") =>
+      const dependencies = createDependencies(settingsOf(config), environment, (message, fields, level = "info") =>
         log(level, message, fields),
       );
-      return { executable, clusters: new ClusterPool(dependencies) };
+      return { executable, environment, clusters: new ClusterPool(dependencies) };
     },
     resources: [awsAuth, clusterCleanup, eniCleanup, finalizerWait],
     dataSources: [clusterReady, awsAuthData, awsAuthMigration],

@@ -164,6 +164,7 @@ export function simulatedDependencies(process: Process): Dependencies {
 
   return {
     settings: {},
+    environment: {},
     aws: { defaultRegion: async () => "us-west-2", in: () => calls },
     connect: async () => transport,
     clock: scheduler,

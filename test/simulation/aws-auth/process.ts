@@ -57,7 +57,11 @@ export class ProviderProcess {
   };
 
   call<T>(command: Command, warn: (message) => void, handler: (call) => Promise<T>): Promise<T> {
-    const call = { client: { executable: "", clusters: this.#clusters }, signal: new AbortController().signal, warn };
+    const call = {
+      client: { executable: "", environment: {}, clusters: this.#clusters },
+      signal: new AbortController().signal,
+      warn,
+    };
     this.#command = command;
     return this.#commands ? this.#commands.run(command, handler, call) : handler(call);
   }

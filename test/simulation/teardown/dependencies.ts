@@ -213,6 +213,7 @@ export function simulatedDependencies(process: Process): Dependencies {
 
   return {
     settings: {},
+    environment: {},
     aws: { defaultRegion: async () => REGION, in: () => aws },
     connect: () => Promise.reject(new Error("The cleanup has no business with Kubernetes.")),
     clock: scheduler,

@@ -121,7 +121,7 @@ class History {
     const { signal } = new AbortController();
     setMaxListeners(0, signal);
     const call = {
-      client: { executable: "", clusters: new ClusterPool(simulatedDependencies(process)) },
+      client: { executable: "", environment: {}, clusters: new ClusterPool(simulatedDependencies(process)) },
       signal,
       warn: ({ summary, detail }) => (warnings[summary] = detail),
     };

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { createCredentials } from "../../../src/aws/credentials/index.ts";
 import { loadSharedConfig } from "../../../src/aws/credentials/shared-config.ts";
 import { hasVpc } from "../../../src/aws/ec2.ts";
@@ -13,13 +13,8 @@ import { createAwsAccess } from "../../../src/aws/index.ts";
 const MINUTE = 60_000;
 const KEYS = { accessKey: "AKIA", secretKey: "secret" };
 
-beforeEach(() => {
-  for (const name of Object.keys(process.env)) if (name.startsWith("AWS_")) vi.stubEnv(name, undefined);
-});
-
 afterEach(() => {
   vi.useRealTimers();
-  vi.unstubAllEnvs();
 });
 
 /** A role whose sessions last an hour and are numbered from 1. */
@@ -67,10 +62,13 @@ test.each([
 });
 
 /** AWS without a network: each call fails with the host that it would have dialled. */
-function offline(region: string, settings: object) {
+function offline(region: string, settings: object, environment = {}) {
   const files = { configFiles: ["absent"], credentialsFiles: ["absent"] };
   const noAgent = (url: URL) => Promise.reject(new Error(`asked for ${url.host}.`));
-  return createAwsAccess({ ...KEYS, ...files, ...settings }, noAgent).in(region, new AbortController().signal);
+  return createAwsAccess({ ...KEYS, ...files, ...settings }, environment, noAgent).in(
+    region,
+    new AbortController().signal,
+  );
 }
 
 test.each([
@@ -91,7 +89,7 @@ test("a `services` section gives each service its endpoint, by the SDK's name fo
     `[default]\nservices = own\n[services own]\n${section("eks")}${section("elastic_load_balancing_v2")}`,
   );
 
-  const { endpoint } = await loadSharedConfig({ configFiles: [config], credentialsFiles: ["absent"] });
+  const { endpoint } = await loadSharedConfig({ configFiles: [config], credentialsFiles: ["absent"] }, {});
 
   expect([endpoint("eks"), endpoint("elbv2"), endpoint("elb")]).toEqual([
     "https://eks.invalid",
@@ -101,10 +99,16 @@ test("a `services` section gives each service its endpoint, by the SDK's name fo
 });
 
 test("an endpoint comes from the settings, then the service's variable, then the general one", async () => {
-  vi.stubEnv("AWS_ENDPOINT_URL", "https://general.invalid");
-  vi.stubEnv("AWS_ENDPOINT_URL_STS", "https://variable.invalid");
-  vi.stubEnv("AWS_ENDPOINT_URL_EC2", "https://variable.invalid");
-  const aws = offline("us-west-2", { endpoints: { ec2: "https://ec2.invalid", iam: "https://iam.invalid" } });
+  const environment = {
+    AWS_ENDPOINT_URL: "https://general.invalid",
+    AWS_ENDPOINT_URL_STS: "https://variable.invalid",
+    AWS_ENDPOINT_URL_EC2: "https://variable.invalid",
+  };
+  const aws = offline(
+    "us-west-2",
+    { endpoints: { ec2: "https://ec2.invalid", iam: "https://iam.invalid" } },
+    environment,
+  );
 
   await expect(hasVpc(aws, "vpc-1")).rejects.toThrow("ec2.invalid");
   await expect(getPrincipal(aws, "role", "dev")).rejects.toThrow("iam.invalid");

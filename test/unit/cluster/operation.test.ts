@@ -30,7 +30,7 @@ async function wait({ ageMs = 2 * 60 * MINUTE, status = (_ms) => "ACTIVE", answe
     return { status: answer(clock.now() - start, request), body: "{}" };
   };
   const cluster = new Cluster(
-    { settings: {}, aws: { in: () => aws }, connect: async () => transport, clock, log() {} },
+    { settings: {}, environment: {}, aws: { in: () => aws }, connect: async () => transport, clock, log() {} },
     "demo",
     "us-west-2",
   );

@@ -39,7 +39,7 @@ test.each(["unix", "tcp"])("over %s, only the client with Terraform's certificat
   if (network === "tcp") vi.stubEnv("PLUGIN_UNIX_SOCKET_DIR", "/no/such/folder");
   onTestFinished(() => void vi.unstubAllEnvs());
   const [terraform, stranger] = [await createServerCertificate(), await createServerCertificate()];
-  const listener = await listen(createProvider("provider"), { clientCertificate: terraform.certificatePem });
+  const listener = await listen(createProvider("provider", {}), { clientCertificate: terraform.certificatePem });
   onTestFinished(listener.close);
   const { address } = listener;
   const place = network === "unix" ? { path: address } : { host: "127.0.0.1", port: Number(address.split(":")[1]) };
