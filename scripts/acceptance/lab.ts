@@ -4,11 +4,14 @@ import { join } from "node:path";
 import { eksBehaviour } from "../../test/lab/aws/eks-behaviour.ts";
 import { type Cluster, Lab } from "../../test/lab/index.ts";
 import type { Command } from "../../test/support/command.ts";
+import { filesUnder } from "../../test/support/files.ts";
+import { serveAws } from "../../test/support/running-aws.ts";
 import { Sandbox } from "../../test/support/sandbox.ts";
 import { ROOT } from "../build/project.ts";
 import { program } from "../setup.mjs";
 import { onInterrupt } from "./interrupts.ts";
 import { ON_LAB_VARIABLE } from "./suite.ts";
+import { LAB_PROVIDERS_VARIABLE } from "./terraform.ts";
 
 /** The suite runs as it would on AWS, in a process that has the lab's keys and address and nothing of this machine's. */
 export async function runOnLab(output: string): Promise<number> {
@@ -43,8 +46,8 @@ export async function prepareLab(lab: Lab): Promise<Sandbox> {
   const sandbox = await Sandbox.open(lab);
   // The second and third take the pauses out of hashicorp/aws's waiters.
   Object.assign(sandbox.env, { [ON_LAB_VARIABLE]: "1", VCR_MODE: "REPLAY_ONLY", VCR_PATH: sandbox.root });
-  // Starting hashicorp/aws is most of a run's CPU time, and much of that is garbage collection.
-  sandbox.env.GOGC = "400";
+  const stack = Object.values(filesUnder(join(ROOT, "scripts/acceptance/stack"))).join();
+  sandbox.env[LAB_PROVIDERS_VARIABLE] = await serveAws(sandbox, stack);
   symlinkSync(await program("terraform"), join(sandbox.root, "bin/terraform"));
   await Promise.all([program("provider-aws"), program("provider-kubernetes")]);
   return sandbox;

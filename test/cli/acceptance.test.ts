@@ -47,8 +47,8 @@ describe.concurrent("the acceptance suite", () => {
       policy: like(/^Settled.*A request was allowed within \d.*the caller may do everything/s),
       creator: like(/^Settled.*Unmapped: kubernetes-admin.*groups: mapped-creator.*may not.*Accounts: <arn>.*may not/s),
       fargate: like(/^Not settled.*a FARGATE_LINUX access entry.*Why not: No scheduler took up the pod/s),
-      identity: like(/^Not settled.*1\.31.*constant, and 0.*1\.34.*constant, and 0.*Why not: .*CREATING or UPDATING/s),
-      readyz: like(/^Settled.*1\.31 answered 200.*1\.34 answered 200/s),
+      identity: like(/^Not settled.*1\.34.*constant, and 0.*1\.36.*constant, and 0.*Why not: .*CREATING or UPDATING/s),
+      readyz: like(/^Settled.*1\.34 answered 200.*1\.36 answered 200/s),
       managed: like(/^Not settled.*DescribeVolumes accepted it.*Why not: .*GovCloud and one in China/s),
       leftovers: like(
         /^Not settled.*service-name = default\/classic.*Deleted what.*destroy: nothing.*Why not: .*Karpenter/s,

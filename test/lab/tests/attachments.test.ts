@@ -7,7 +7,7 @@ const CALLER = 'data "aws_caller_identity" "this" {}\noutput "caller" { value = 
 test("attached providers act in each command's own environment, and nothing is installed for them", async () => {
   const lab = await startLab();
   const cluster = await lab.createCluster("demo", { ageMs: 3_600_000 });
-  const other = lab.iam.role("other");
+  const other = lab.iam.role("other").allow("eks:DescribeCluster");
   await cluster.awsAuth.addRole({ rolearn: other.arn, username: "other", groups: ["system:masters"] });
   const tf = await workspace(lab, READY + CALLER);
 
