@@ -35,7 +35,8 @@ function readStatements(): Statement[] {
   return readsFor(NAME).map(([{ action, service }]) => {
     if (service === "eks") return { actions: [action], resources: [arnOf(action, `cluster/${NAME}`)], tests: [] };
     const tests: Test[] = service === "iam" ? [] : [["StringEquals", "aws:RequestedRegion", REGION]];
-    return { actions: [action], resources: [service === "iam" ? arnOf(action, "instance-profile/*") : "*"], tests };
+    const resource = action === "iam:ListInstanceProfileTags" ? arnOf(action, "instance-profile/*") : "*";
+    return { actions: [action], resources: [resource], tests };
   });
 }
 

@@ -1,5 +1,5 @@
-import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { statementsOf } from "../lab/aws/authorization/policy.ts";
 import {
   providerExecutable,
   provisionInstance,
@@ -9,8 +9,7 @@ import {
   startLab,
 } from "../support/index.ts";
 import { addLeftovers, addSite, changes, KEEP } from "./leftovers.ts";
-
-const read = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
+import { publishedPolicy } from "./policies.ts";
 
 async function scene(clusterName = "demo") {
   const lab = await startLab({ backend: "embedded" });
@@ -23,9 +22,9 @@ async function scene(clusterName = "demo") {
 
 test("it lists with reasons, refuses while the cluster exists, and then sweeps with just the published policy", async () => {
   const { lab, site, run } = await scene();
-  const policy = JSON.parse(read("examples/resources/eks_cluster_cleanup/iam-policy.json"));
-  const allowed = policy.Statement.flatMap(({ Action }) => Action);
-  lab.deployer.may = (action) => allowed.includes(action);
+  lab.deployer.statements = statementsOf(
+    publishedPolicy({ cluster_name: "demo", vpc_id: site.vpcId, region: lab.region }),
+  );
   const cluster = await lab.createCluster("demo");
   const volume = lab.ec2.addVolume({ tags: { "ebs.csi.aws.com/cluster-name": "demo" } });
   const before = lab.inventory();
@@ -69,6 +68,7 @@ test("it lists with reasons, refuses while the cluster exists, and then sweeps w
   });
 
   // The policy is the least: each of its actions was needed.
+  const allowed = lab.deployer.statements.flatMap(({ Action }) => Action);
   const used = new Set(lab.record.of("aws").map(({ action }) => action));
   expect(used).toEqual(new Set([...allowed, "sts:GetCallerIdentity"]));
 });

@@ -6,13 +6,13 @@ import { finalizerWait } from "./leftovers.ts";
 import { awsAuth, DAY, NODES, ready, role, settledCluster } from "./stacks.ts";
 
 /** A cluster with one of everything that a type may ask AWS about, and a caller with what one page names and no more. */
-async function sceneFor(page: string, { policy = "AmazonEKSClusterAdminPolicy" } = {}) {
+async function sceneFor(page: string, access = { policy: "AmazonEKSClusterAdminPolicy" }) {
   const text = readFileSync(new URL(`../../docs/${page}.md`, import.meta.url), "utf8");
   const actions = [...new Set(text.match(/(?<=`)(eks|ec2|iam):[A-Z]\w+(?=`)/g))];
   for (const action of actions) expect(await resourceTypesOf(action), action).toBeDefined();
   const { lab, cluster } = await settledCluster({ authenticationMode: "API_AND_CONFIG_MAP" });
   const caller = Object.assign(lab.iam.role("caller").allow(...actions), { createdAt: new Date(0) });
-  cluster.accessEntries.create(caller, { policy, ageMs: DAY });
+  cluster.accessEntries.create(caller, { ...access, ageMs: DAY });
   await cluster.addNodeGroup({ role: lab.iam.role("managed") });
   await cluster.addNodeGroup({ role: lab.iam.role("pods"), kind: "fargate" });
   await cluster.awsAuth.addUser({ userarn: lab.iam.user("ann").arn, username: "ann", groups: ["dev"] });
@@ -35,8 +35,8 @@ test.each([
 });
 
 test("data-sources/cluster_ready names every permission that it uses for a caller with few rights", async () => {
-  const { open, asked } = await sceneFor("data-sources/cluster_ready", { policy: "AmazonEKSViewPolicy" });
-  await (await open(ready('wait_for = "admin"\non_failure = "warn"\naccess_grace = "1s"'))).plan();
+  const { open, asked } = await sceneFor("data-sources/cluster_ready", {});
+  await (await open(ready())).plan();
   expect(asked()).toContain("eks:ListAssociatedAccessPolicies");
 });
 
@@ -63,7 +63,9 @@ test("resources/eni_cleanup names every permission that it uses", async () => {
   const { lab, open, asked } = await sceneFor("resources/eni_cleanup");
   const { id } = lab.ec2.addSecurityGroup("nodes");
   lab.ec2.addCniInterface({ securityGroupIds: [id] });
-  const tf = await open(`resource "eks_eni_cleanup" "this" {\ncluster_name = "demo"\nsecurity_group_ids = ["${id}"]\n}`);
+  const tf = await open(
+    `resource "eks_eni_cleanup" "this" {\ncluster_name = "demo"\nsecurity_group_ids = ["${id}"]\n}`,
+  );
   await tf.apply();
   lab.ec2.addCniInterface({ securityGroupIds: [id], clusterName: "demo" });
   await tf.destroy();

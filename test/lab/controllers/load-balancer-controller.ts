@@ -1,3 +1,4 @@
+import type { Tags } from "../aws/network.ts";
 import { Controller, type Reconciler } from "./controller.ts";
 import { BINDINGS, GATEWAYS, INGRESSES, SERVICES } from "./kinds.ts";
 import { provisionStack, type StackPrefix } from "./load-balancer-resources.ts";
@@ -5,14 +6,23 @@ import type { ApiObject, Created } from "./objects.ts";
 import { loadBalancerService, qualifiedName, TYPE_ANNOTATION } from "./service-controller.ts";
 
 const NLB_CLASS = "service.k8s.aws/nlb";
+const TAGS_ANNOTATIONS: Record<string, string> = {
+  ingress: "alb.ingress.kubernetes.io/tags",
+  service: "service.beta.kubernetes.io/aws-load-balancer-additional-resource-tags",
+};
 
 /** The AWS Load Balancer Controller. It takes Ingresses of the class `alb`, and Gateways of `alb` and `nlb`. */
 export class LoadBalancerController extends Controller {
+  /** `--external-managed-tags`: keys that it leaves alone. */
+  externalManagedTags: string[] = [];
+  /** By the kind and name of its object, each thing in AWS with the tags that the controller gave it. */
+  readonly #stacks = new Map<string, [{ tags: Tags }, Tags][]>();
   protected readonly reconcilers: Reconciler[] = [
     {
       kind: INGRESSES,
       finalizer: ({ spec }) => (spec.ingressClassName === "alb" ? "ingress.k8s.aws/resources" : undefined),
       provision: (ingress) => this.#provision("ingress.k8s.aws", ingress),
+      sync: (ingress) => this.#retag(ingress, "ingress"),
     },
     {
       kind: SERVICES,
@@ -21,6 +31,7 @@ export class LoadBalancerController extends Controller {
           ? "service.k8s.aws/resources"
           : undefined,
       provision: (service) => this.#provision("service.k8s.aws", service),
+      sync: (service) => this.#retag(service, "service"),
     },
     {
       kind: GATEWAYS,
@@ -28,14 +39,15 @@ export class LoadBalancerController extends Controller {
         /^[an]lb$/.test(spec.gatewayClassName) ? `gateway.k8s.aws/${spec.gatewayClassName}` : undefined,
       provision: (gateway) =>
         this.#provision(`gateway.k8s.aws.${gateway.spec.gatewayClassName as "alb" | "nlb"}`, gateway),
+      sync: (gateway) => this.#retag(gateway, "gateway"),
     },
     // The target group of a binding is someone else's, so nothing in AWS is deleted with it.
     { kind: BINDINGS, finalizer: () => "elbv2.k8s.aws/resources", provision: () => () => {} },
   ];
 
-  addIngress(name: string): Promise<Created> {
+  addIngress(name: string, annotations?: Record<string, string>): Promise<Created> {
     const defaultBackend = { service: { name, port: { number: 80 } } };
-    return this.add(INGRESSES, { metadata: { name }, spec: { ingressClassName: "alb", defaultBackend } });
+    return this.add(INGRESSES, { metadata: { name, annotations }, spec: { ingressClassName: "alb", defaultBackend } });
   }
 
   addService(name: string): Promise<Created> {
@@ -51,6 +63,22 @@ export class LoadBalancerController extends Controller {
   }
 
   #provision(prefix: StackPrefix, object: ApiObject) {
-    return provisionStack(this.objects.world, this.site, prefix, qualifiedName(object)).release;
+    const { release, ...made } = provisionStack(this.objects.world, this.site, prefix, qualifiedName(object));
+    const [kind = ""] = prefix.split(".");
+    this.#stacks.set(
+      `${kind} ${qualifiedName(object)}`,
+      Object.values(made).map((each) => [each, { ...each.tags }]),
+    );
+    this.#retag(object, kind);
+    return release;
+  }
+
+  /** Every tag goes that is neither its own nor asked for in an annotation, but for AWS's and those managed elsewhere. */
+  #retag(object: ApiObject, kind: string): void {
+    const pairs = object.metadata.annotations?.[TAGS_ANNOTATIONS[kind] ?? ""]?.split(",") ?? [];
+    const asked = Object.fromEntries(pairs.map((pair) => pair.trim().split("=")));
+    const isLeftAlone = ([key]: [string, string]) => key.startsWith("aws:") || this.externalManagedTags.includes(key);
+    for (const [resource, own] of this.#stacks.get(`${kind} ${qualifiedName(object)}`) ?? [])
+      resource.tags = { ...Object.fromEntries(Object.entries(resource.tags).filter(isLeftAlone)), ...asked, ...own };
   }
 }
