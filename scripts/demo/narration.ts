@@ -1,6 +1,6 @@
 import type { AwsAuthContent, LabEvent } from "../../test/lab/index.ts";
 
-const AT_THE_DOOR: Record<string, string> = {
+const AT_THE_ENDPOINT: Record<string, string> = {
   reset: "the endpoint resets the provider's connection",
   silent: "the endpoint takes the connection and says nothing",
 };
@@ -23,7 +23,7 @@ export function narrate(event: LabEvent): string | undefined {
     case "node":
       return `node ${event.name.split(".")[0]} (${nameOf(event.role)}) ${event.what === "stuck" ? "is stuck" : event.what}`;
     case "connection":
-      return AT_THE_DOOR[event.door];
+      return AT_THE_ENDPOINT[event.door];
     case "kubernetes":
       return narrateProbe(event);
     case "aws-auth":

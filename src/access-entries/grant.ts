@@ -1,7 +1,8 @@
+import type { AccessEntry } from "../aws/access-entries.ts";
 import type { IamArn } from "../aws/arn.ts";
 import { ADMINISTRATORS, type Mapping, RESERVED_PREFIX } from "../aws-auth/mapping.ts";
 import { isNodeMapping, NODE_GROUPS, PRESETS } from "../aws-auth/presets.ts";
-import type { AccessEntryType, ClusterAccount, ExistingAccessEntry, Grant } from "./types.ts";
+import type { AccessEntryType, ClusterAccount, Grant } from "./types.ts";
 
 const SESSION_TEMPLATE = /\{\{SessionName(?:Raw)?\}\}/;
 const OTHER_TEMPLATE = /\{\{(?:AccessKeyID|EC2PrivateDNSName)\}\}/;
@@ -104,14 +105,14 @@ export function hasEquivalent(type: string): boolean {
 }
 
 /** A node entry that only adds a group is kept: replacing it would take that group from the nodes that need it. */
-export function widenedTo(existing: ExistingAccessEntry | undefined, grant: Grant): Grant {
+export function widenedTo(existing: AccessEntry | undefined, grant: Grant): Grant {
   const username = NODE_TYPES.find(({ type }) => type === grant.type)?.username;
   const wider = NODE_TYPES.find((node) => node.username === username && node.groups.length > NODE_GROUPS.length);
   return wider && wider.type === existing?.type ? { ...grant, type: wider.type } : grant;
 }
 
 /** EC2 nodes that are named by instance id have the same mapping as hybrid nodes, and another type of entry. */
-export function withoutHybridNodes(existing: ExistingAccessEntry | undefined, grant: Grant): Grant {
+export function withoutHybridNodes(existing: AccessEntry | undefined, grant: Grant): Grant {
   return grant.type === "HYBRID_LINUX" && existing?.type !== grant.type ? { ...grant, type: "EC2" } : grant;
 }
 
@@ -129,11 +130,11 @@ export function notesOn({ type, username, groups }: Grant): string[] {
   return notes;
 }
 
-export function hasPolicyOf({ policyArn }: Grant, { policies }: ExistingAccessEntry): boolean {
+export function hasPolicyOf({ policyArn }: Grant, { policies }: AccessEntry): boolean {
   return policies.some((policy) => policy.policyArn === policyArn && policy.scope === "cluster");
 }
 
-export function differencesFrom(grant: Grant, existing: ExistingAccessEntry): string[] {
+export function differencesFrom(grant: Grant, existing: AccessEntry): string[] {
   if (existing.type !== grant.type) {
     return [`Its type is ${existing.type}, not ${grant.type}. A type cannot change, so the entry must be replaced.`];
   }

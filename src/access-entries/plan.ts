@@ -1,7 +1,15 @@
+import type { AccessEntry } from "../aws/access-entries.ts";
 import { type IamArn, parseIamArn } from "../aws/arn.ts";
 import { roleKey } from "../aws-auth/declared.ts";
 import type { AwsAuthDocument, Entry } from "../aws-auth/document/index.ts";
-import { type FindingCode, findingsOf, whyNeverMatches } from "../aws-auth/findings.ts";
+import {
+  AMBIGUOUS_USER,
+  type FindingCode,
+  findingsOf,
+  type Remark,
+  remarkOn,
+  whyNeverMatches,
+} from "../aws-auth/findings.ts";
 import { keyOf, type MappingKey } from "../aws-auth/mapping.ts";
 import {
   differencesFrom,
@@ -14,13 +22,11 @@ import {
 } from "./grant.ts";
 import type {
   ClusterAccount,
-  ExistingAccessEntry,
   MigrationInput,
   MigrationPlan,
   PlannedAccessEntry,
   PrincipalLookup,
   PrincipalToLookUp,
-  Unmigrated,
 } from "./types.ts";
 
 type Verdict = PlannedAccessEntry | { readonly list: "blockers" | "skipped"; readonly reason: string };
@@ -52,14 +58,14 @@ export function principalsToLookUp(document: AwsAuthDocument, cluster: ClusterAc
 export function planMigration(input: MigrationInput): MigrationPlan {
   const { document } = input;
   const accessEntries: PlannedAccessEntry[] = [];
-  const lists: Record<"blockers" | "skipped", Unmigrated[]> = { blockers: [], skipped: [] };
+  const lists: Record<"blockers" | "skipped", Remark[]> = { blockers: [], skipped: [] };
 
-  for (const { code, key, line, arn, message, fix } of findingsOf(document, [])) {
-    const list = LIST_OF_FINDING[code];
-    if (list) lists[list].push({ key, line, arn, reason: `${message} ${fix}` });
+  for (const finding of findingsOf(document, [])) {
+    const list = LIST_OF_FINDING[finding.code];
+    if (list) lists[list].push(remarkOn(finding));
   }
 
-  const existingByKey = new Map<MappingKey, ExistingAccessEntry[]>();
+  const existingByKey = new Map<MappingKey, AccessEntry[]>();
   for (const existing of input.existing) {
     const key = roleKey(existing.principalArn);
     existingByKey.set(key, [...(existingByKey.get(key) ?? []), existing]);
@@ -80,7 +86,7 @@ export function planMigration(input: MigrationInput): MigrationPlan {
   return { accessEntries, ...lists, readyForApiMode: lists.blockers.length === 0 && accessEntries.every(isInPlace) };
 }
 
-function judge(entry: Entry, candidates: readonly ExistingAccessEntry[], input: MigrationInput): Verdict {
+function judge(entry: Entry, candidates: readonly AccessEntry[], input: MigrationInput): Verdict {
   const key = keyOf(entry);
   const skip = (reason: string): Verdict => ({ list: "skipped", reason });
   // An access entry for one of these would admit someone who has no access today.
@@ -118,9 +124,7 @@ function judge(entry: Entry, candidates: readonly ExistingAccessEntry[], input: 
     ...("obstacles" in wanted ? wanted.obstacles : []),
   ];
   if (input.document.ambiguous.has(key)) {
-    obstacles.push(
-      "The user is mapped more than once, in different letter case and with different rights. Keep one entry.",
-    );
+    obstacles.push(AMBIGUOUS_USER);
   }
   if (!grant || obstacles.length > 0) {
     return existing

@@ -1,4 +1,6 @@
+import type { AccessEntry } from "../aws/access-entries.ts";
 import type { AwsAuthDocument } from "../aws-auth/document/index.ts";
+import type { Remark } from "../aws-auth/findings.ts";
 import type { MappingKey } from "../aws-auth/mapping.ts";
 
 export interface ClusterAccount {
@@ -16,25 +18,11 @@ export interface PrincipalToLookUp {
 export type PrincipalLookup =
   { readonly outcome: "found"; readonly arn: string } | { readonly outcome: "missing" | "denied" | "other_account" };
 
-export interface AssociatedPolicy {
-  readonly policyArn: string;
-  /** `cluster` or `namespace`. */
-  readonly scope: string;
-}
-
-export interface ExistingAccessEntry {
-  readonly principalArn: string;
-  readonly type: string;
-  readonly username: string;
-  readonly groups: readonly string[];
-  readonly policies: readonly AssociatedPolicy[];
-}
-
 export interface MigrationInput extends ClusterAccount {
   readonly document: AwsAuthDocument;
   /** Answers for `principalsToLookUp`. One that is left out counts as denied. */
   readonly lookups: ReadonlyMap<MappingKey, PrincipalLookup>;
-  readonly existing: readonly ExistingAccessEntry[];
+  readonly existing: readonly AccessEntry[];
   /** Without them, a cluster can have no hybrid nodes. */
   readonly hasRemoteNetworks: boolean;
 }
@@ -63,21 +51,12 @@ export interface PlannedAccessEntry extends Grant {
   readonly notes: readonly string[];
 }
 
-/** Something in aws-auth that gets no access entry. */
-export interface Unmigrated {
-  /** The key of the ConfigMap's data. */
-  readonly key: string;
-  readonly line: number;
-  readonly arn: string | null;
-  readonly reason: string;
-}
-
 export interface MigrationPlan {
   readonly accessEntries: readonly PlannedAccessEntry[];
   /** Someone would, or might, lose access. */
-  readonly blockers: readonly Unmigrated[];
+  readonly blockers: readonly Remark[];
   /** These admit nobody today, so leaving them behind changes nothing. */
-  readonly skipped: readonly Unmigrated[];
+  readonly skipped: readonly Remark[];
   /** There is no blocker, and every access entry exists and grants what its mapping does. */
   readonly readyForApiMode: boolean;
 }

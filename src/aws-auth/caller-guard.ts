@@ -14,7 +14,7 @@ import { EC2_TEMPLATE } from "./presets.ts";
 export interface Caller {
   /** As STS reports it, with the session's name. */
   readonly arn: string;
-  /** Who Kubernetes takes the caller for now, if it said. */
+  /** The caller's present Kubernetes identity, if the API said. */
   readonly username?: string;
   readonly groups?: readonly string[];
 }
@@ -61,8 +61,8 @@ export function judgeCaller(caller: Caller, before: LookUp, after: LookUp): Call
   return { access: "up-to-rbac", key, becomes };
 }
 
-/** Whether Kubernetes takes the caller for just who this mapping would make it. Without its word, that may be so. */
-export function mayComeBy(mapping: Mapping, caller: Caller): boolean {
+/** Whether the caller has the username and groups that this mapping gives. True if Kubernetes did not say who it is. */
+export function mayAuthenticateAs(mapping: Mapping, caller: Caller): boolean {
   const { username, groups } =
     mapping.kind === "account" ? { username: canonicalArn(caller.arn), groups: [] } : render(mapping, caller);
   // An empty username is filled in, and a template that is left is one that only the authenticator can render.

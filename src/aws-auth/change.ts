@@ -25,7 +25,7 @@ export interface DesiredState {
   readonly isNew?: boolean;
 }
 
-/** The change that a desired state asks for, before the guards have had their say. */
+/** The change that a desired state asks for, before the guards have checked it. */
 export interface Change {
   readonly set: Mappings;
   /** May name entries that are not in effect: they could stand in a key that does not parse. */
@@ -47,7 +47,7 @@ export function planChange(document: AwsAuthDocument, ownership: Ownership, desi
   const remove = new Set<MappingKey>();
   const pruned = new Set<MappingKey>();
   const leftToOthers: MappingKey[] = [];
-  const mayPrune = !!desired.prune?.size && canTellUnowned(document, ownership, desired);
+  const mayPrune = !!desired.prune?.size && canIdentifyUnowned(document, ownership, desired);
   for (const key of onRemoval === "retain" ? [] : new Set([...desired.owned, ...document.inEffect.keys()])) {
     if (declared.has(key) || desired.ignored?.has(key)) continue;
     const owners = ownership.ownersOf(key);
@@ -75,8 +75,8 @@ export function findMissingClaims(
   return [...owned].filter((key) => document.inEffect.has(key) && !ownership.ownersOf(key).includes(owner));
 }
 
-/** Whatever took our claims has probably taken those of others, whose entries would then pass for nobody's. */
-function canTellUnowned(document: AwsAuthDocument, ownership: Ownership, desired: DesiredState): boolean {
+/** Whatever took our claims has probably taken those of others, whose entries would then look unowned. */
+function canIdentifyUnowned(document: AwsAuthDocument, ownership: Ownership, desired: DesiredState): boolean {
   return ownership.condition === "sound" && findMissingClaims(document, ownership, desired).length === 0;
 }
 
@@ -84,7 +84,7 @@ function canTellUnowned(document: AwsAuthDocument, ownership: Ownership, desired
 export function findUnowned(document: AwsAuthDocument, ownership: Ownership, desired: DesiredState): Mappings {
   const { owned } = desired;
   const unowned = new Map<MappingKey, Mapping>();
-  for (const [key, entry] of canTellUnowned(document, ownership, desired) ? document.inEffect : []) {
+  for (const [key, entry] of canIdentifyUnowned(document, ownership, desired) ? document.inEffect : []) {
     if (owned.has(key) || ownership.ownersOf(key).length > 0) continue;
     const stripped = roleKey(entry.arn);
     const isTwin = stripRolePath(entry.arn) !== entry.arn && (document.inEffect.has(stripped) || owned.has(stripped));

@@ -27,7 +27,7 @@ export function roleKey(arn: string): MappingKey {
 }
 
 /** Each declaration as the entry that it stands for. */
-export function* eachDeclared(declarations: Declarations): Iterable<Declared> {
+function* eachDeclared(declarations: Declarations): Iterable<Declared> {
   const role = (arn: string, { username, groups }: Grant): Mapping => ({
     kind: "role",
     arn: stripRolePath(arn),

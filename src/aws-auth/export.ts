@@ -1,14 +1,9 @@
 import { parseIamArn } from "../aws/arn.ts";
 import type { Declarations } from "./declared.ts";
 import type { AwsAuthDocument, Entry } from "./document/index.ts";
-import { type Finding, findingsOf, whyNeverMatches } from "./findings.ts";
+import { AMBIGUOUS_USER, type Finding, findingsOf, type Remark, remarkOn, whyNeverMatches } from "./findings.ts";
 import { grantsSame, keyOf, type Mapping, type MappingKey } from "./mapping.ts";
 import { PRESET_NAMES, PRESETS } from "./presets.ts";
-
-/** A remark on one place in aws-auth. */
-export interface Remark extends Pick<Finding, "key" | "line" | "arn"> {
-  readonly reason: string;
-}
 
 export interface Export {
   /** Each mapping exactly as it is in effect, by the argument that declares it. */
@@ -32,8 +27,8 @@ export function planExport(document: AwsAuthDocument, eksRoles: ReadonlyMap<Mapp
   const leftToEks: Remark[] = [];
   const blockers: Remark[] = [];
   const findings: Remark[] = [];
-  for (const { code, key, line, arn, message, fix } of findingsOf(document, [])) {
-    (BLOCKING.includes(code) ? blockers : findings).push({ key, line, arn, reason: `${message} ${fix}` });
+  for (const finding of findingsOf(document, [])) {
+    (BLOCKING.includes(finding.code) ? blockers : findings).push(remarkOn(finding));
   }
 
   for (const [key, entry] of document.inEffect) {
@@ -58,9 +53,7 @@ export function planExport(document: AwsAuthDocument, eksRoles: ReadonlyMap<Mapp
 }
 
 function whyNotDeclarable(entry: Entry, { ambiguous }: AwsAuthDocument): string | undefined {
-  if (ambiguous.has(keyOf(entry))) {
-    return "The user is mapped more than once, in different letter case and with different rights. Keep one entry.";
-  }
+  if (ambiguous.has(keyOf(entry))) return AMBIGUOUS_USER;
   if (entry.groups.includes("")) return "One of its groups is empty, or is not text. Remove or quote that group.";
   const altered = [entry.username, ...entry.groups].find((text) => text !== text.normalize() || /\p{Cs}/u.test(text));
   return altered === undefined

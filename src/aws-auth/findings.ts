@@ -27,6 +27,18 @@ export interface Finding {
   readonly fix: string;
 }
 
+/** What `export` or a migration says about one place in aws-auth. */
+export interface Remark extends Pick<Finding, "key" | "line" | "arn"> {
+  readonly reason: string;
+}
+
+export const AMBIGUOUS_USER =
+  "The user is mapped more than once, in different letter case and with different rights. Keep one entry.";
+
+export function remarkOn({ key, line, arn, message, fix }: Finding): Remark {
+  return { key, line, arn, reason: `${message} ${fix}` };
+}
+
 type Fault = Pick<Finding, "code" | "message" | "fix">;
 
 const TEMPLATES = ["AccountID", "AccessKeyID", "SessionName", "SessionNameRaw", "EC2PrivateDNSName"];
@@ -114,8 +126,8 @@ function faultsOf(entry: Entry, document: AwsAuthDocument, overridden: ReadonlyS
     // eksctl repeats an entry for each node group that shares a role, and counts on the repeats.
     return grantsSame(winner, entry) ? [] : [duplicateOf(entry, winner)];
   }
-  const faults = [...misplacement(entry), ...suspicions("username", entry.username)];
-  for (const group of entry.groups) faults.push(...suspicions("group", group));
+  const faults = [...faultsOfPlacement(entry), ...faultsInName("username", entry.username)];
+  for (const group of entry.groups) faults.push(...faultsInName("group", group));
   if (overridden.has(key)) {
     faults.push({
       code: "overridden_by_access_entry",
@@ -137,7 +149,7 @@ function duplicateOf(entry: Entry, winner: Entry): Fault {
   return { code: "shadowed_duplicate", message, fix };
 }
 
-function misplacement(entry: Entry): Fault[] {
+function faultsOfPlacement(entry: Entry): Fault[] {
   const type = parseIamArn(keyOf(entry))?.type;
   if (!type || (type === "role") === (entry.kind === "role")) return [];
   const [dataKey, field] = type === "role" ? ["mapRoles", "rolearn"] : ["mapUsers", "userarn"];
@@ -145,7 +157,7 @@ function misplacement(entry: Entry): Fault[] {
   return [{ code: "misplaced_arn", message, fix: `Move the entry to ${dataKey}, as ${field}.` }];
 }
 
-function suspicions(field: "username" | "group", text: string): Fault[] {
+function faultsInName(field: "username" | "group", text: string): Fault[] {
   const found = (what: string, fix: string): Fault[] => [
     { code: `suspicious_${field}`, message: `The ${field} ${JSON.stringify(text)} ${what}.`, fix },
   ];

@@ -19,10 +19,10 @@ export interface TracedNode {
 }
 
 export interface InventoryGap {
-  readonly about: NodeKind;
-  /** Names the permission, or the fault, that stands in the way. */
+  readonly nodeKind: NodeKind;
+  /** Names the permission, or the error, that stands in the way. */
   readonly cause: string;
-  /** Asking again may settle it. */
+  /** The error is transient. */
   readonly retryable: boolean;
 }
 
@@ -55,9 +55,9 @@ export function findNodeUsages(mappings: Mappings, inventory: NodeInventory): No
     const usage = {
       groups: inventory.groups.filter((group) => group.role === role),
       nodes: inventory.nodes
-        .filter(({ roles }) => (typeof roles === "string" ? couldServe(mapping, roles) : roles.includes(role)))
+        .filter(({ roles }) => (typeof roles === "string" ? couldBeUsedBy(mapping, roles) : roles.includes(role)))
         .map(({ name }) => name),
-      gaps: inventory.gaps.filter(({ about }) => couldServe(mapping, about)),
+      gaps: inventory.gaps.filter(({ nodeKind }) => couldBeUsedBy(mapping, nodeKind)),
     };
     if (usage.groups.length + usage.nodes.length + usage.gaps.length > 0) usages.set(key, usage);
   }
@@ -75,7 +75,7 @@ export function findUnmappedNodes(inEffect: Mappings, { nodes }: NodeInventory):
   );
 }
 
-function couldServe(mapping: Mapping, kind: NodeKind): boolean {
+function couldBeUsedBy(mapping: Mapping, kind: NodeKind): boolean {
   const { username, groups } = mapping;
   if (!isKubeletMapping(mapping)) return false;
   if (kind === "any" || kind === "ec2") return true;

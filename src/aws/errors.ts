@@ -42,7 +42,7 @@ export function toAwsError(thrown: unknown, action: string): AwsError {
   return new AwsError(failure, `${action} failed: ${cause}`, action, code);
 }
 
-/** The SDK's SSO client wraps whatever befell it, and keeps only the text. */
+/** The SDK's SSO client wraps every error, and keeps only the text. */
 function isWrappedTransient({ name, message }: Error): boolean {
   const words = /^(\w*(?:Error|Exception)): (?:\w+ (E[A-Z_]+)\b)?/.exec(message)?.slice(1) ?? [];
   return name === "CredentialsProviderError" && words.some((word) => word && TRANSIENT.test(word));
@@ -62,18 +62,17 @@ function classify(code: string, status: number, message: string): AwsFailure {
 export function toUserError(thrown: unknown): unknown {
   if (!(thrown instanceof AwsError)) return thrown;
   const summary = thrown.failure === "credentials" ? "No usable AWS credentials" : "AWS request failed";
-  return new UserError(summary, thrown.message, { cause: thrown });
+  return new UserError(summary, { reason: thrown.message, cause: thrown });
 }
 
 export function failedWith<F extends AwsFailure>(thrown: unknown, failure: F): thrown is AwsError & { failure: F } {
   return thrown instanceof AwsError && thrown.failure === failure;
 }
 
-export async function unlessNotFound<T>(call: Promise<T>): Promise<T | undefined> {
-  try {
-    return await call;
-  } catch (error) {
-    if (failedWith(error, "not-found")) return undefined;
-    throw error;
-  }
+export const unlessNotFound = unless("not-found");
+export const unlessDenied = unless("denied");
+
+/** Gives undefined in place of one kind of failure. */
+function unless(failure: AwsFailure): <T>(call: Promise<T>) => Promise<T | undefined> {
+  return (call) => call.catch((thrown: unknown) => (failedWith(thrown, failure) ? undefined : Promise.reject(thrown)));
 }

@@ -7,7 +7,7 @@ import { type AgentFor, type AwsSettings, namedRegion } from "./settings.ts";
 
 export type { Aws, AwsCall } from "./calls.ts";
 export type { ClusterDescription, ComputeGroup } from "./eks.ts";
-export { AwsError, failedWith } from "./errors.ts";
+export { AwsError, failedWith, unlessDenied } from "./errors.ts";
 export type { Deletion, Tags } from "./replies.ts";
 export type * from "./settings.ts";
 

@@ -43,7 +43,7 @@ export interface AwsSettings {
   readonly isCommand?: boolean;
 }
 
-/** Chooses the way to a URL, through a proxy or not. `ca` replaces the system's trust roots. */
+/** Gives the HTTP agent for a URL, through a proxy or not. `ca` replaces the system's trust roots. */
 export type AgentFor = (url: URL, ca: string | undefined) => Promise<Agent>;
 
 /** The region, where the settings or the environment name one. It wins over a profile's. */

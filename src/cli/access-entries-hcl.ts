@@ -1,5 +1,5 @@
-import type { PlannedAccessEntry } from "../access-entries/index.ts";
 import type { MigrationReport } from "../access-entries/live/report.ts";
+import type { PlannedAccessEntry } from "../access-entries/types.ts";
 import { block, comments, printable, quote, quoteList } from "../support/hcl.ts";
 import { describePlace, labelsFor } from "./hcl.ts";
 
@@ -16,7 +16,7 @@ export function warningsOf({ caution, notes, blockers, accessEntries }: Migratio
 }
 
 /** The plan as configuration of the user's own, which stays when aws-auth is emptied. */
-export function migrationAsHcl(clusterName: string, report: MigrationReport): string {
+export function migrationAsHcl(report: MigrationReport, clusterName: string): string {
   const { accessEntries, skipped } = report;
   const header = [
     `The access entries that replace aws-auth on ${clusterName}.`,

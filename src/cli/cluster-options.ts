@@ -13,7 +13,7 @@ export interface IdentityOptions {
   readonly roleArn?: string;
 }
 
-export interface ReachOptions extends IdentityOptions, Pick<KubernetesOverride, "host" | "tlsServerName"> {
+export interface ConnectionOptions extends IdentityOptions, Pick<KubernetesOverride, "host" | "tlsServerName"> {
   readonly clusterName: string;
   readonly timeout: string;
 }
@@ -33,11 +33,11 @@ export function withIdentityOptions(command: Command): Command {
     .option("--role-arn <arn>", "a role to assume first");
 }
 
-export function withReachOptions(command: Command, defaultTimeout: string): Command {
+export function withConnectionOptions(command: Command, defaultTimeout: string): Command {
   return withIdentityOptions(
     command.requiredOption("--cluster-name <name>", "the cluster's name", checked(checkClusterName)),
   )
-    .option("--host <url>", "the address to dial instead of the cluster's endpoint", checked(httpsHost.check))
+    .option("--host <url>", "the address to connect to instead of the cluster's endpoint", checked(httpsHost.check))
     .option("--tls-server-name <name>", "the name to expect in the certificate")
     .option("--timeout <duration>", "how long to keep trying", checked(timeout.check), defaultTimeout);
 }
@@ -45,7 +45,7 @@ export function withReachOptions(command: Command, defaultTimeout: string): Comm
 /** Flags win over the settings that eks_cluster_auth hands over, which win over the environment. */
 export function openCluster(
   name: string,
-  { region, profile, roleArn, host, tlsServerName }: Partial<ReachOptions>,
+  { region, profile, roleArn, host, tlsServerName }: Partial<ConnectionOptions>,
   isCommand = true,
 ): Promise<Cluster> {
   const handed = decodeSettings(process.env[SETTINGS_VARIABLE]);
@@ -62,16 +62,23 @@ export function openCluster(
   return new ClusterPool(createDependencies(settings, process.env, () => {})).cluster(name, region);
 }
 
-/** For a command that only reads. A person is waiting, so a refused token is an error at once. */
-export async function readCluster<T>(
-  options: ReachOptions,
-  read: (connection: ClusterConnection) => Promise<T>,
-): Promise<T> {
-  const operation = new ClusterOperation(await openCluster(options.clusterName, options), {
-    signal: new AbortController().signal,
-    timeoutMs: millisecondsOf(options.timeout),
-    timeoutName: "--timeout",
-    accessGraceMs: 0,
-  });
-  return operation.run(read);
+/** The action of a command that reads a cluster and prints HCL. It exits with 2 if the HCL leaves something out. */
+export function printingHcl<Report extends { readonly blockers: readonly unknown[] }>(
+  read: (connection: ClusterConnection) => Promise<Report>,
+  asHcl: (report: Report, clusterName: string) => string,
+  warningsOf: (report: Report) => readonly string[],
+): (options: ConnectionOptions) => Promise<void> {
+  return async (options) => {
+    const operation = new ClusterOperation(await openCluster(options.clusterName, options), {
+      signal: new AbortController().signal,
+      timeoutMs: millisecondsOf(options.timeout),
+      timeoutName: "--timeout",
+      // A person is waiting, so a refused token is an error at once.
+      accessGraceMs: 0,
+    });
+    const report = await operation.run(read);
+    process.stdout.write(asHcl(report, options.clusterName));
+    for (const warning of warningsOf(report)) console.error(warning);
+    process.exitCode = report.blockers.length > 0 ? 2 : 0;
+  };
 }

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Remark } from "../aws-auth/export.ts";
+import type { Remark } from "../aws-auth/findings.ts";
 import type { MappingKey } from "../aws-auth/mapping.ts";
 
 /** Returns a function that names each principal by an identifier of its own. */

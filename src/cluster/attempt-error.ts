@@ -42,10 +42,11 @@ export const FAILURE_KINDS = [
 ] as const;
 export type FailureKind = (typeof FAILURE_KINDS)[number];
 
+// For how long a failure is retried: "not yet" until the deadline, and "never" not at all.
 export const NOT_YET = Number.POSITIVE_INFINITY;
 export const NEVER = 0;
 /** Long enough for AWS's eventual consistency, short enough to read as "at once". */
-export const BRIEFLY = 3 * SECOND;
+export const SHORT_RETRY_MS = 3 * SECOND;
 const RESOLVER_RETRY_MS = 30 * SECOND;
 /** Time for a webhook's pod to restart. With the last attempt, which may hang, it comes to about a minute. */
 const WEBHOOK_RETRY_MS = 45 * SECOND;
@@ -70,15 +71,15 @@ export function toAttemptError(thrown: unknown, stage: Stage, accessGraceMs: num
   if (thrown instanceof StatusError) return fromStatus(thrown, stage, accessGraceMs);
   if (!(thrown instanceof ConnectionError)) throw thrown;
   const reached = thrown.stage === "reply" ? stage : thrown.stage;
-  // A wrong certificate can pass, as after a CA rotation, but is never trusted meanwhile.
+  // A wrong certificate can be transient, as after a CA rotation, but is never trusted meanwhile.
   if (thrown.rejected) return new AttemptError("rejected", reached, thrown.message, accessGraceMs);
   return new AttemptError("unreachable", reached, thrown.message, NOT_YET);
 }
 
 function fromAws({ failure, message, action }: AwsError, stage: Stage): AttemptError {
-  // The cluster went between two calls, or EKS flickered. The next attempt's DescribeCluster tells which.
+  // The cluster went between two calls, or EKS answered wrongly once. The next attempt's DescribeCluster tells which.
   if (failure === "not-found" && action?.startsWith("eks:"))
-    return new AttemptError("absent", "describe", message, BRIEFLY);
+    return new AttemptError("absent", "describe", message, SHORT_RETRY_MS);
   switch (failure) {
     case "credentials":
       return new AttemptError("no-credentials", "credentials", message, NEVER);
@@ -109,6 +110,11 @@ function fromStatus({ status, message, details }: StatusError, stage: Stage, acc
   if (status === 409 || status === 410) return new AttemptError("conflict", stage, message, NOT_YET);
   // The object was deleted under a write; or its kind is unknown, or something other than the API is answering.
   if (status === 404)
-    return new AttemptError(objectName ? "conflict" : "not-served", stage, message, Math.max(accessGraceMs, BRIEFLY));
+    return new AttemptError(
+      objectName ? "conflict" : "not-served",
+      stage,
+      message,
+      Math.max(accessGraceMs, SHORT_RETRY_MS),
+    );
   return new AttemptError("refused", stage, message, NEVER, { isImmutable: details.isImmutable });
 }

@@ -84,7 +84,7 @@ export class Cluster extends Region {
     return new KubernetesApi(await this.connection.transport, () => this.token(description, signal), signal);
   }
 
-  /** After a failure nothing is taken on trust: the next attempt probes again, with a new token. */
+  /** After a failure, the next attempt probes again, with a new token. */
   forgetAccess(): void {
     this.confirmedUid = undefined;
     this.signed = undefined;

@@ -1,4 +1,3 @@
-import { within } from "../support/clock.ts";
 import { SECOND } from "../support/duration.ts";
 import { lines } from "../support/lists.ts";
 import { UserError } from "../support/user-error.ts";
@@ -6,7 +5,6 @@ import { checkAccessEntry } from "./access-entry.ts";
 import { adviceFor, type Situation, STAGE_NAMES, usesAccessEntries } from "./advice.ts";
 import { AttemptError, type Stage } from "./attempt-error.ts";
 
-const IDENTITY_TIMEOUT_MS = 3 * SECOND;
 const ACCESS_ENTRY_TIMEOUT_MS = 10 * SECOND;
 
 /** The error for an operation that has given up. Its cause is the last attempt's failure. */
@@ -22,8 +20,10 @@ export async function explain(
   const { clock } = cluster.dependencies;
   const accessEntry =
     description && failure.kind === "unauthorized" && usesAccessEntries(situation)
-      ? await within(clock, ACCESS_ENTRY_TIMEOUT_MS, signal, (limited) =>
-          checkAccessEntry(cluster.aws(limited), description.name, clock.now()),
+      ? await cluster.tryInAws(
+          signal,
+          (aws) => checkAccessEntry(aws, description.name, clock.now()),
+          ACCESS_ENTRY_TIMEOUT_MS,
         )
       : undefined;
   const { summary, reason, quotesFailure, nextStep } = adviceFor(failure, { ...situation, accessEntry }, identity);
@@ -53,11 +53,5 @@ export async function identityUsed(
 ): Promise<string | undefined> {
   if (stage === "credentials") return undefined;
   if (cluster.override?.token && stage === "access") return "the `token` in the provider's `kubernetes` block";
-  try {
-    return await within(cluster.dependencies.clock, IDENTITY_TIMEOUT_MS, signal, (limited) =>
-      cluster.aws(limited).getCallerArn(),
-    );
-  } catch {
-    return undefined;
-  }
+  return cluster.tryInAws(signal, (aws) => aws.getCallerArn());
 }

@@ -4,12 +4,12 @@ import { jittered } from "../support/clock.ts";
 import { MINUTE, SECOND } from "../support/duration.ts";
 import type { UserError } from "../support/user-error.ts";
 import type { Situation } from "./advice.ts";
-import { AttemptError, BRIEFLY, type FailureKind, NEVER, NOT_YET } from "./attempt-error.ts";
+import { AttemptError, type FailureKind, NEVER, NOT_YET, SHORT_RETRY_MS } from "./attempt-error.ts";
 import { AwsOperation, type AwsOperationOptions, DEFAULT_TIMEOUT_MS } from "./aws-operation.ts";
 import type { Cluster } from "./cluster.ts";
+import { passesConsecutively } from "./consecutive.ts";
 import { isNew, parseHost } from "./description.ts";
 import { uidOf } from "./identity.ts";
-import { inARow } from "./in-a-row.ts";
 import { RightsWait } from "./rights.ts";
 
 export interface OperationOptions extends AwsOperationOptions {
@@ -45,7 +45,7 @@ const REDESCRIBE_MS = 3 * SECOND;
 const REFRESH_DESCRIPTION_MS = 30 * SECOND;
 const REPEAT_PROBE_MS = 250;
 const REPEAT_SETTLED_PROBE_MS = 750;
-const SAY_NOTHING_OF_ACCESS: readonly FailureKind[] = [
+const UNRELATED_TO_ACCESS: readonly FailureKind[] = [
   "conflict",
   "busy",
   "aws-unavailable",
@@ -53,7 +53,7 @@ const SAY_NOTHING_OF_ACCESS: readonly FailureKind[] = [
   "webhook-down",
 ];
 
-/** The way to one cluster's API, under one deadline. */
+/** Work on one cluster's Kubernetes API, under one deadline. */
 export class ClusterOperation extends AwsOperation<Cluster, OperationOptions> {
   /** What EKS said last, for reporting on a cluster that never answered. */
   description: ClusterDescription | undefined;
@@ -112,7 +112,7 @@ export class ClusterOperation extends AwsOperation<Cluster, OperationOptions> {
   protected override recoverFrom({ kind, stage }: AttemptError): void {
     if (stage === "describe" || stage === "status") this.describeAt = 0;
     if (kind === "unauthorized") this.rights.noteRefusal();
-    if (SAY_NOTHING_OF_ACCESS.includes(kind)) return;
+    if (UNRELATED_TO_ACCESS.includes(kind)) return;
     this.hasFailed = true;
     this.cluster.forgetAccess();
   }
@@ -141,7 +141,12 @@ export class ClusterOperation extends AwsOperation<Cluster, OperationOptions> {
   } {
     const { waitForCreation, expectedEndpoint } = this.options;
     if (!description)
-      throw new AttemptError("absent", "describe", "the cluster does not exist", waitForCreation ? NOT_YET : BRIEFLY);
+      throw new AttemptError(
+        "absent",
+        "describe",
+        "the cluster does not exist",
+        waitForCreation ? NOT_YET : SHORT_RETRY_MS,
+      );
     this.enter("status");
     const cause = `the cluster is ${description.status}`;
     if (description.status === "DELETING") throw new AttemptError("deleting", "status", cause, NEVER);
@@ -154,7 +159,7 @@ export class ClusterOperation extends AwsOperation<Cluster, OperationOptions> {
       throw new AttemptError("creating", "status", `${cause}, but has no endpoint or certificate yet`, NOT_YET);
     if (expectedEndpoint && parseHost(expectedEndpoint)?.host !== parseHost(description.endpoint ?? "")?.host) {
       const mismatch = `its endpoint is ${description.endpoint}, not ${expectedEndpoint}`;
-      throw new AttemptError("other-endpoint", "status", mismatch, waitForCreation ? NOT_YET : BRIEFLY);
+      throw new AttemptError("other-endpoint", "status", mismatch, waitForCreation ? NOT_YET : SHORT_RETRY_MS);
     }
     return { description, endpoint };
   }
@@ -168,7 +173,7 @@ export class ClusterOperation extends AwsOperation<Cluster, OperationOptions> {
     const newConnection = !isSettled;
     const repeatAfterMs = isSettled ? REPEAT_SETTLED_PROBE_MS : REPEAT_PROBE_MS;
     const onStage: ProbeOptions["onStage"] = (stage) => options.onStage?.(stage === "reply" ? "health" : stage);
-    await inARow(cluster.dependencies.clock, isSettled, signal, async () => {
+    await passesConsecutively(cluster.dependencies.clock, isSettled, signal, async () => {
       this.stage = "health";
       await this.checkHealth(api, { newConnection, repeatAfterMs, onStage });
       if (options.waitFor === "api") return true;

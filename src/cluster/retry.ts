@@ -25,8 +25,8 @@ const FIRST_BACKOFF_MS = 50;
 const LONGEST_BACKOFF_MS = 5 * SECOND;
 const LONGEST_CONFLICT_BACKOFF_MS = SECOND;
 const LONGEST_RETRY_AFTER_MS = 10 * SECOND;
-/** Less silence than this may be only a slow link. */
-const TELLING_SILENCE_MS = 5 * SECOND;
+/** An attempt that was cut off sooner than this may only have met a slow link. */
+const SHORTEST_CONCLUSIVE_ATTEMPT_MS = 5 * SECOND;
 
 /** Repeats `attempt` while it throws an AttemptError that is still worth waiting out. Then throws RetryError. */
 export async function retry<T>(options: RetryOptions, attempt: (signal: AbortSignal) => Promise<T>): Promise<T> {
@@ -45,7 +45,7 @@ export async function retry<T>(options: RetryOptions, attempt: (signal: AbortSig
       const now = clock.now();
       const left = options.deadline() - now;
       // An attempt that the deadline cut short says less than the one before it. Timers may fire a little early.
-      const wasCutShort = left < 5 && now - started < Math.max(TELLING_SILENCE_MS, 2 * lastTookMs);
+      const wasCutShort = left < 5 && now - started < Math.max(SHORTEST_CONCLUSIVE_ATTEMPT_MS, 2 * lastTookMs);
       if (last && wasCutShort) throw new RetryError(last, true);
 
       if (failure.kind === last?.kind) repeats += 1;

@@ -7,9 +7,9 @@ import { UserError } from "../support/user-error.ts";
 import { NEW_ACCESS_MS } from "./access-entry.ts";
 import { AttemptError } from "./attempt-error.ts";
 import type { Cluster } from "./cluster.ts";
+import { passesConsecutively } from "./consecutive.ts";
 import { type ClusterDescription, hasAccessEntries, isNew } from "./description.ts";
 import { identityUsed } from "./explain.ts";
-import { inARow } from "./in-a-row.ts";
 
 const LOOK_UP_TIMEOUT_MS = 3 * SECOND;
 const FIRST_POLL_MS = SECOND / 4;
@@ -73,8 +73,8 @@ export class RightsWait {
     ask: (options: ProbeOptions) => Promise<boolean>,
   ): Promise<boolean> {
     const { clock } = this.cluster.dependencies;
-    const oneWillDo = isSettled && this.deniedSince === undefined;
-    const holds = await inARow(clock, oneWillDo, signal, () => ask({ newConnection: !oneWillDo }));
+    const isOneEnough = isSettled && this.deniedSince === undefined;
+    const holds = await passesConsecutively(clock, isOneEnough, signal, () => ask({ newConnection: !isOneEnough }));
     if (!holds) this.deniedSince ??= clock.now();
     return holds;
   }

@@ -46,7 +46,7 @@ export function createProxyAgent(proxy: URL, options: ProxyOptions, tls: Connect
   return agent;
 }
 
-/** A refusal will be repeated; any other failure may pass. */
+/** A refusal will be repeated; any other failure may be transient. */
 function proxyError(message: string, isRefusal: boolean): Error {
   return Object.assign(new Error(message), { code: isRefusal ? "EPROXYREFUSED" : "EPROXYDOWN" });
 }

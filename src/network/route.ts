@@ -23,7 +23,7 @@ export interface Trust {
   readonly serverName?: string;
 }
 
-/** The way to one origin, for AWS and Kubernetes alike. */
+/** How one origin is reached, for AWS and Kubernetes alike. */
 export function createRoute(target: URL, proxyText: string | undefined, trust: Trust): Route {
   const proxy = proxyText === undefined ? undefined : parseProxyUrl(proxyText);
   if (proxyText !== undefined && !proxy) {

@@ -22,6 +22,6 @@ export function identityOf(identity: AnyIdentity | undefined, state: unknown): I
 export function decodeIdentity({ schema }: AnyIdentity, { data }: IdentityData): Config<AnyFields> {
   const given = decodeValue(object(schema), data) as Config<AnyFields>;
   const problems = checkValue(object(schema), given).map(({ summary, detail }) => `${summary}: ${detail}`);
-  if (problems.length > 0) throw new UserError("Invalid import identity", problems.join("\n"));
+  if (problems.length > 0) throw new UserError("Invalid import identity", { reason: problems.join("\n") });
   return given;
 }

@@ -6,7 +6,7 @@ export function isUnknown(value: unknown): value is Unknown {
   return value === UNKNOWN;
 }
 
-/** Says what is wrong with a value and how to mend it, or nothing if it is fine. */
+/** Says what is wrong with a value and how to fix it, or nothing if it is fine. */
 export type Check<T> = (value: T) => string | undefined;
 
 export interface StringType {

@@ -26,7 +26,7 @@ const schema = {
         code: computed(string, "The kind of finding, such as `unparsable`."),
         ...placeFields,
         message: computed(string, "What is wrong."),
-        fix: computed(string, "How to mend it."),
+        fix: computed(string, "How to fix it."),
       }),
     ),
     "Whatever in aws-auth does not do what it seems to.",

@@ -18,13 +18,19 @@ const SHORT_TIMEOUT_MS = 5 * SECOND;
 
 const RETAIN_HINT = `If this stops a destroy, set ${VARIABLE}=retain. The destroy then leaves aws-auth as it is, and every mapping keeps its access.`;
 const TARGET_HINT =
-  "If a pending change in this configuration would cure this, apply that resource first with `-target`";
+  "If a pending change in this configuration would fix this, apply that resource first with `-target`";
 const REFRESH_HINT = `${TARGET_HINT}, or skip this read with \`-refresh=false\`.`;
 // A data source cannot know whether anything is in state. If there is, its delete names the variable.
 const READ_HINT = `${TARGET_HINT}. \`-refresh=false\` skips a data source only in a destroy.`;
 
-/** What an access entry, a policy or a network setting can cure. Terraform reads before it applies those. */
-const CURABLE: readonly FailureKind[] = ["aws-denied", "unreachable", "unauthorized", "forbidden", "not-admin"];
+/** What an access entry, a policy or a network setting can fix. Terraform reads before it applies those. */
+const FIXABLE_BY_APPLY: readonly FailureKind[] = [
+  "aws-denied",
+  "unreachable",
+  "unauthorized",
+  "forbidden",
+  "not-admin",
+];
 /** The rest of a destroy needs AWS too, so leaving aws-auth out would not help. */
 const WITHOUT_AWS: readonly FailureKind[] = ["no-credentials", "aws-unavailable", "aws-refused"];
 
@@ -49,7 +55,7 @@ export function withRetainHint(thrown: unknown): unknown {
 }
 
 function withReadHints(thrown: unknown, isRefresh: boolean): unknown {
-  const hinted = withHint(thrown, isRefresh ? REFRESH_HINT : READ_HINT, (kind) => CURABLE.includes(kind));
+  const hinted = withHint(thrown, isRefresh ? REFRESH_HINT : READ_HINT, (kind) => FIXABLE_BY_APPLY.includes(kind));
   return isRefresh ? withRetainHint(hinted) : hinted;
 }
 

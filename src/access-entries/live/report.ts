@@ -3,19 +3,14 @@ import { accountOf } from "../../aws/arn.ts";
 import { listFargateProfiles } from "../../aws/eks.ts";
 import { unlessNotFound } from "../../aws/errors.ts";
 import { getPrincipal } from "../../aws/iam.ts";
-import { failedWith } from "../../aws/index.ts";
+import { failedWith, unlessDenied } from "../../aws/index.ts";
 import { describeEach } from "../../aws/paging.ts";
 import { readSnapshot } from "../../aws-auth/live/config-map.ts";
 import { ignoresAwsAuth } from "../../aws-auth/mode.ts";
 import { hasAccessEntries } from "../../cluster/description.ts";
 import type { ClusterConnection } from "../../cluster/operation.ts";
-import {
-  type MigrationPlan,
-  type PrincipalLookup,
-  type PrincipalToLookUp,
-  planMigration,
-  principalsToLookUp,
-} from "../index.ts";
+import { planMigration, principalsToLookUp } from "../plan.ts";
+import type { MigrationPlan, PrincipalLookup, PrincipalToLookUp } from "../types.ts";
 
 export interface MigrationReport extends MigrationPlan {
   /** Why the plan should not be applied as it is in the cluster's present mode. */
@@ -57,12 +52,8 @@ export async function reportMigration(connection: ClusterConnection): Promise<Mi
 
 /** A caller that may not list the profiles goes by the mappings. */
 async function usesFargate({ aws, cluster }: ClusterConnection, plan: MigrationPlan): Promise<boolean> {
-  try {
-    return (await listFargateProfiles(aws, cluster.name)).length > 0;
-  } catch (error) {
-    if (failedWith(error, "denied")) return plan.accessEntries.some(({ type }) => type === "FARGATE_LINUX");
-    throw error;
-  }
+  const profiles = await unlessDenied(listFargateProfiles(aws, cluster.name));
+  return profiles ? profiles.length > 0 : plan.accessEntries.some(({ type }) => type === "FARGATE_LINUX");
 }
 
 function cautionFor({ cluster, description }: ClusterConnection): string | undefined {

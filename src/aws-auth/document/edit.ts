@@ -79,7 +79,7 @@ function isInEffect({ inEffect, ambiguous }: AwsAuthDocument, mapping: Mapping):
   return entry !== undefined && grantsSame(entry, mapping) && !ambiguous.has(keyOf(mapping));
 }
 
-/** An entry hidden in text that does not parse comes back when the text is mended, so it cannot count as removed. */
+/** An entry hidden in text that does not parse comes back when the text is fixed, so it cannot count as removed. */
 function assertUnaffected(
   document: AwsAuthDocument,
   problem: Problem,
@@ -98,7 +98,7 @@ function assertUnaffected(
   if (blocked === undefined) return;
   throw new UserError(`${dataKey} in aws-auth cannot be parsed`, {
     reason: `${dataKey}, line ${line}: ${cause}`,
-    nextStep: `${fix} Until then ${blocked} cannot be changed, because overwriting ${dataKey} would lose the entries in it. To mend it, run: kubectl edit configmap aws-auth --namespace kube-system`,
+    nextStep: `${fix} Until then ${blocked} cannot be changed, because overwriting ${dataKey} would lose the entries in it. To fix it, run: kubectl edit configmap aws-auth --namespace kube-system`,
   });
 }
 

@@ -4,7 +4,7 @@ import { failedWith } from "../../aws/index.ts";
 import { hasAccessEntries } from "../../cluster/description.ts";
 import type { ClusterConnection } from "../../cluster/operation.ts";
 import { hasStatus } from "../../kubernetes/index.ts";
-import { type Caller, judgeCaller, type LookUp, mayComeBy } from "../caller-guard.ts";
+import { type Caller, judgeCaller, type LookUp, mayAuthenticateAs } from "../caller-guard.ts";
 import { type Grant, roleKey } from "../declared.ts";
 import { ADMINISTRATORS, type MappingKey } from "../mapping.ts";
 import { describeGrant } from "../wording.ts";
@@ -27,7 +27,7 @@ export async function findLockOut(
   const verdict = caller && judgeCaller(caller, before, after);
   if (!caller || !verdict || verdict.access === "kept") return undefined;
 
-  const bypass = await comesByAccessEntry(connection, caller, before);
+  const bypass = await authenticatesByAccessEntry(connection, caller, before);
   if (bypass === true) return undefined;
   const unsure = bypass ? `; ${bypass}` : "";
   const lockOut = (reason: string): LockOut => ({ caller: caller.arn, key: verdict.key, reason: reason + unsure });
@@ -44,7 +44,7 @@ export async function findLockOut(
 }
 
 /** A text says why an access entry that the caller has, or may have, cannot be counted on. */
-async function comesByAccessEntry(
+async function authenticatesByAccessEntry(
   { aws, cluster, description }: ClusterConnection,
   caller: Caller,
   before: LookUp,
@@ -58,7 +58,7 @@ async function comesByAccessEntry(
     if (caller.groups?.includes(ADMINISTRATORS) && before(own)?.groups.includes(ADMINISTRATORS))
       return "it has an access entry, but still gets in through aws-auth; wait until a new entry works, or replace one that is older than its role";
     const mapping = before(own) ?? before(accountOf(caller.arn));
-    if (!mapping || !mayComeBy(mapping, caller)) return true;
+    if (!mapping || !mayAuthenticateAs(mapping, caller)) return true;
     if (!(await isAccessEntryDead(aws, cluster.name, entryArn))) return true;
     return "its access entry is older than its role or user, and lets nobody in until it is replaced";
   } catch (error) {

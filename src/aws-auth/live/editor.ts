@@ -13,7 +13,7 @@ import type { LockOut } from "./caller-access.ts";
 import { readSnapshot, type Snapshot, type WriteResult, writeSnapshot } from "./config-map.ts";
 import { findLockOutBy, type Guards } from "./guards.ts";
 import { traceNodeUsages } from "./node-usages.ts";
-import { callerWouldLose, nodesWouldLose, storedSomethingElse } from "./refusals.ts";
+import { callerWouldLose, nodesWouldLose, writeWasMutated } from "./refusals.ts";
 import { sharedOn } from "./shared.ts";
 
 /** A change with what the guards made of it. */
@@ -57,10 +57,10 @@ export class AwsAuthEditor {
     return applied;
   }
 
-  /** Writes only if `isDue` agrees, once the guards have had their say. */
+  /** Writes only if `shouldWrite` agrees, after the guards have checked the change. */
   async applyIf(
     connection: ClusterConnection,
-    isDue: (guarded: GuardedChange) => boolean,
+    shouldWrite: (guarded: GuardedChange) => boolean,
   ): Promise<AppliedChange | undefined> {
     const { signal } = connection;
     const { writes, inventory } = sharedOn(connection);
@@ -68,7 +68,7 @@ export class AwsAuthEditor {
     try {
       // An inventory is slow, so it is taken out of turn, and aws-auth is read again after it.
       for (;;) {
-        const turn = await writes.run(signal, () => this.readAndWrite(connection, taken, isDue));
+        const turn = await writes.run(signal, () => this.readAndWrite(connection, taken, shouldWrite));
         if ("applied" in turn) return turn.applied;
         taken = { entries: turn.needsInventoryFor, inventory: await inventory.takeFresh(connection) };
       }
@@ -81,7 +81,7 @@ export class AwsAuthEditor {
   private async readAndWrite(
     connection: ClusterConnection,
     taken: InventoryFor | undefined,
-    isDue: (guarded: GuardedChange) => boolean,
+    shouldWrite: (guarded: GuardedChange) => boolean,
   ): Promise<Turn> {
     const snapshot = await readSnapshot(connection);
     const { document, ownership } = snapshot;
@@ -102,7 +102,7 @@ export class AwsAuthEditor {
     const removed = [...change.remove].filter((key) => !keptForNodes.has(key) && key !== keptForCaller?.key);
     const guarded = { snapshot, change, keptForNodes, keptForCaller, removed };
     this.requireAllowed(connection, guarded);
-    return { applied: isDue(guarded) ? await this.write(connection, guarded) : undefined };
+    return { applied: shouldWrite(guarded) ? await this.write(connection, guarded) : undefined };
   }
 
   private requireAllowed({ cluster }: ClusterConnection, guarded: GuardedChange): void {
@@ -134,7 +134,7 @@ export class AwsAuthEditor {
     const differences = findDifferences(result.stored.document, wanted, removed);
     if (differences.length > 0) {
       await this.restoreClaims(connection, guarded, result.stored);
-      throw storedSomethingElse(connection.cluster, differences);
+      throw writeWasMutated(connection.cluster, differences);
     }
     if (onRemoval === "revoke") sharedOn(connection).appliedOwners.add(owner);
     return { ...guarded, ...result, retained };

@@ -14,7 +14,7 @@ const NODE_GROUP_LABEL = "eks.amazonaws.com/nodegroup";
 const COMPUTE_TYPE_LABEL = "eks.amazonaws.com/compute-type";
 const INSTANCE_ID = /^i-[0-9a-z]{8,17}\b/;
 const UNTRACEABLE: InventoryGap = {
-  about: "ec2",
+  nodeKind: "ec2",
   cause: "EC2 and IAM show no role for some Nodes; delete any that are stale",
   retryable: false,
 };
@@ -29,10 +29,10 @@ export class NodeInventoryReader {
     const gaps: InventoryGap[] = [];
     // Groups come first: one that ends between the two lists has then left its Nodes in sight, or none at all.
     const [nodeGroups = [], profiles = []] = await Promise.all([
-      orGap(listNodeGroups(aws, cluster.name), "ec2", gaps),
-      orGap(listFargateProfiles(aws, cluster.name), "fargate", gaps),
+      recordingGap(listNodeGroups(aws, cluster.name), "ec2", gaps),
+      recordingGap(listFargateProfiles(aws, cluster.name), "fargate", gaps),
     ]);
-    const nodes = (await orGap(api.listNodes(), "any", gaps)) ?? [];
+    const nodes = (await recordingGap(api.listNodes(), "any", gaps)) ?? [];
 
     const groupRoles = new Map(nodeGroups.map((group) => [group.name, [roleKey(group.roleArn)]]));
     const byLabel = ({ labels }: NodeSummary) => groupRoles.get(labels[NODE_GROUP_LABEL] ?? "");
@@ -48,7 +48,7 @@ export class NodeInventoryReader {
     const untraced = nodes.filter((node) => !rolesOf(node));
     const ec2Gaps: InventoryGap[] = [];
     if (untraced.length > 0)
-      await orGap(
+      await recordingGap(
         this.traceThroughEc2(connection, untraced, (node) => !byLabel(node)),
         "ec2",
         ec2Gaps,
@@ -136,17 +136,21 @@ async function findInstances(
 }
 
 /** A request that is refused or fails becomes a gap, which keeps mappings in place instead of stopping the run. */
-export async function orGap<T>(request: Promise<T>, about: NodeKind, gaps: InventoryGap[]): Promise<T | undefined> {
+export async function recordingGap<T>(
+  request: Promise<T>,
+  nodeKind: NodeKind,
+  gaps: InventoryGap[],
+): Promise<T | undefined> {
   try {
     return await request;
   } catch (error) {
     if (hasStatus(error, 403)) {
-      gaps.push({ about, cause: "allow `list` and `get` on `nodes` in RBAC to settle it", retryable: false });
+      gaps.push({ nodeKind, cause: "allow `list` and `get` on `nodes` in RBAC to find out", retryable: false });
     } else if (error instanceof AwsError && error.failure !== "credentials") {
       const isDenied = error.failure === "denied";
       gaps.push({
-        about,
-        cause: isDenied ? `allow ${error.action} to settle it` : error.message,
+        nodeKind,
+        cause: isDenied ? `allow ${error.action} to find out` : error.message,
         retryable: !isDenied,
       });
     } else {

@@ -11,12 +11,12 @@ import {
   type NodeUsages,
   type TracedNode,
 } from "../node-guard.ts";
-import { orGap } from "./node-inventory.ts";
+import { recordingGap } from "./node-inventory.ts";
 
 // Past this many, Nodes count as Ready without being fetched one by one.
 const MOST_NODES_TO_FETCH = 20;
 const UNMAPPED: InventoryGap = {
-  about: "ec2",
+  nodeKind: "ec2",
   cause: "some Ready Nodes have an instance role that nothing lets in, so they must be using another",
   retryable: false,
 };
@@ -45,7 +45,7 @@ async function withoutAccessEntry(
   gaps: InventoryGap[],
 ): Promise<readonly TracedNode[]> {
   if (nodes.length === 0 || !hasAccessEntries(description)) return nodes;
-  const admitted = new Set((await orGap(listAccessEntryArns(aws, cluster.name), "ec2", gaps))?.map(roleKey));
+  const admitted = new Set((await recordingGap(listAccessEntryArns(aws, cluster.name), "ec2", gaps))?.map(roleKey));
   return nodes.filter(({ roles }) => !roles.some((role) => admitted.has(role)));
 }
 
@@ -60,5 +60,5 @@ async function namesOfReady(
     const conditions = (await api.getNode(name))?.status?.conditions;
     return conditions?.some(({ type, status }) => type === "Ready" && status === "True") ? name : undefined;
   });
-  return (await orGap(ready, "ec2", gaps)) ?? names;
+  return (await recordingGap(ready, "ec2", gaps)) ?? names;
 }

@@ -27,7 +27,7 @@ export function callerWouldLose({ label }: Cluster, { caller, reason }: LockOut)
   });
 }
 
-export function storedSomethingElse({ label }: Cluster, differences: readonly string[]): UserError {
+export function writeWasMutated({ label }: Cluster, differences: readonly string[]): UserError {
   return new UserError("The cluster stored something other than what was written", {
     reason: `The API of ${label} accepted the write to aws-auth, but changed it, as a mutating admission webhook or policy does.`,
     nextStep:

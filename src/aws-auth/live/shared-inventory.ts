@@ -7,7 +7,7 @@ import type { NodeInventory } from "../node-guard.ts";
 import { NodeInventoryReader } from "./node-inventory.ts";
 
 // Terraform starts resources in bursts, so a moment's delay saves most of the inventories.
-const GATHER_MS = 100;
+const BATCH_DELAY_MS = 100;
 const REFRESH_REUSE_MS = 30 * SECOND;
 
 interface Batch {
@@ -60,7 +60,7 @@ export class SharedInventory {
     const { signal } = cancel;
     setMaxListeners(0, signal);
     const inventory = this.queue.run(signal, async () => {
-      await sleep(clock, GATHER_MS, signal);
+      await sleep(clock, BATCH_DELAY_MS, signal);
       batch.startedAt = clock.now();
       const endpoint = cluster.endpoint(description);
       const ownApi = endpoint ? await cluster.api(description, endpoint, signal) : api;

@@ -27,8 +27,8 @@ export interface SharedConfig {
 
 export async function loadSharedConfig(settings: AwsSettings, env: Environment): Promise<SharedConfig> {
   const sections = mergeSharedFiles(
-    await readSharedFiles("shared_config_files", settings.configFiles, usualPath("config", env), env),
-    await readSharedFiles("shared_credentials_files", settings.credentialsFiles, usualPath("credentials", env), env),
+    await readSharedFiles("shared_config_files", settings.configFiles, defaultPath("config", env), env),
+    await readSharedFiles("shared_credentials_files", settings.credentialsFiles, defaultPath("credentials", env), env),
   );
   presentToSdk(sections, env);
   const profileName = settings.profile || env.AWS_PROFILE || env.AWS_DEFAULT_PROFILE || "default";
@@ -82,12 +82,12 @@ function requireNamedProfile(settings: AwsSettings, sections: Sections, env: Env
 export function presentToSdk(sections: Sections, env: Environment): void {
   const texts = { config: formatSections(sections), credentials: "" };
   for (const kind of ["config", "credentials"] as const) {
-    for (const path of [usualPath(kind, env), inHome(usualPath(kind, env))])
+    for (const path of [defaultPath(kind, env), inHome(defaultPath(kind, env))])
       externalDataInterceptor.interceptFile(path, texts[kind]);
   }
 }
 
-function usualPath(kind: "config" | "credentials", env: Environment): string {
+function defaultPath(kind: "config" | "credentials", env: Environment): string {
   const variable = kind === "config" ? "AWS_CONFIG_FILE" : "AWS_SHARED_CREDENTIALS_FILE";
   return env[variable] || join(getHomeDir(), ".aws", kind);
 }

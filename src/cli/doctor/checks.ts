@@ -22,7 +22,7 @@ export interface DoctorReport {
   readonly findings: readonly Finding[];
 }
 
-/** Goes the way that eks_cluster_ready goes, and tells of each stage as it is passed. */
+/** Runs the same stages as eks_cluster_ready, and reports each as it passes. */
 export async function runChecks(
   cluster: Cluster,
   timeoutMs: number,

@@ -3,8 +3,8 @@ import { Command, InvalidArgumentError, Option } from "commander";
 import { version } from "../../../package.json";
 import { UserError } from "../../support/user-error.ts";
 import { addressOption } from "../address.ts";
+import type { Distribution } from "../distribution.ts";
 import { folderIn } from "../layout.ts";
-import type { Self } from "../self.ts";
 import { configurationAdvice, lockCommand, requiredProviders, terragruntAdvice } from "./advice.ts";
 import { impliedMirror } from "./cli-configuration.ts";
 import { type Placed, placeInMirror } from "./place.ts";
@@ -24,7 +24,7 @@ const OUTCOMES: Readonly<Record<Placed, string>> = {
   replaced: "Replaced another build of",
 };
 
-export function installCommand(self: Self): Command {
+export function installCommand(distribution: Distribution): Command {
   return new Command("install")
     .description("put this provider where Terraform and OpenTofu find it; never edits their configuration")
     .option("--dir <path>", "a filesystem mirror to install into (default: your user's plugins folder)", notEmpty)
@@ -33,19 +33,19 @@ export function installCommand(self: Self): Command {
     .addOption(
       new Option("--terragrunt", "also prepare it for Terragrunt's provider cache").conflicts(["dir", "address"]),
     )
-    .action((options: InstallOptions) => install(self, options));
+    .action((options: InstallOptions) => install(distribution, options));
 }
 
-function install(self: Self, { dir, platform: named = [], address, terragrunt }: InstallOptions): void {
+function install(distribution: Distribution, { dir, platform: named = [], address, terragrunt }: InstallOptions): void {
   const mirror = resolve(dir ?? impliedMirror());
-  const platforms = platformsFor(self.form, named);
+  const platforms = platformsFor(distribution.form, named);
   const outcomes = platforms.map((platform) => {
-    const placed = place(self, mirror, platform, address);
+    const placed = place(distribution, mirror, platform, address);
     console.log(`${OUTCOMES[placed]} terraform-provider-eks ${version} in ${folderIn(mirror, platform, address)}`);
     return placed;
   });
   if (terragrunt) writeMirrorIndex(mirror);
-  self.fillCodeCache();
+  distribution.fillCodeCache();
   const paragraphs = [
     outcomes.includes("replaced") &&
       `Its checksum has changed. Where the other build was used, delete the "${address}" block from .terraform.lock.hcl and run \`terraform init\` again.`,
@@ -53,7 +53,8 @@ function install(self: Self, { dir, platform: named = [], address, terragrunt }:
     "Add this to your configuration, and run `terraform init` or `tofu init`:",
     requiredProviders(address),
     named.length > 0 && `To lock it for these platforms, run:\n\n${lockCommand(mirror, address, platforms)}`,
-    self.form === "script" && "Terraform needs `node`, version 20 or later, on its PATH to start this provider.",
+    distribution.form === "script" &&
+      "Terraform needs `node`, version 20 or later, on its PATH to start this provider.",
   ];
   console.log(`\n${paragraphs.filter(Boolean).join("\n\n")}`);
 }
@@ -63,9 +64,9 @@ function notEmpty(path: string): string {
   return path;
 }
 
-function place(self: Self, mirror: string, platform: string, address: string): Placed {
+function place(distribution: Distribution, mirror: string, platform: string, address: string): Placed {
   try {
-    return placeInMirror(self, mirror, platform, address);
+    return placeInMirror(distribution, mirror, platform, address);
   } catch (cause) {
     throw new UserError("Cannot write to the mirror", {
       reason: `Could not install into ${mirror}: ${cause instanceof Error ? cause.message : cause}`,

@@ -10,17 +10,17 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
+import type { Distribution } from "../distribution.ts";
 import { executableName, folderIn } from "../layout.ts";
-import type { Self } from "../self.ts";
 
 export type Placed = "installed" | "unchanged" | "replaced";
 
 type Files = ReadonlyMap<string, Uint8Array>;
 
 /** Copies the running program into a filesystem mirror. Terraform never sees half of it. */
-export function placeInMirror(self: Self, mirror: string, platform: string, address: string): Placed {
+export function placeInMirror(distribution: Distribution, mirror: string, platform: string, address: string): Placed {
   const executable = executableName(platform);
-  const files: Files = new Map([...self.companions(), [executable, self.content()]]);
+  const files: Files = new Map([...distribution.supportFiles(), [executable, distribution.content()]]);
   const target = folderIn(mirror, platform, address);
   const existed = existsSync(target);
   if (existed && holdsExactly(target, files, executable)) return "unchanged";

@@ -1,7 +1,7 @@
 import { InvalidArgumentError } from "commander";
 import { UserError } from "../../support/user-error.ts";
+import type { Distribution } from "../distribution.ts";
 import { PLATFORM } from "../layout.ts";
-import type { Self } from "../self.ts";
 
 const PLATFORM_NAME = /^(linux|darwin|windows|freebsd|openbsd|solaris)_(amd64|arm64|arm|386|s390x|ppc64le)$/;
 
@@ -11,7 +11,7 @@ export function addPlatform(platform: string, earlier: readonly string[] = []): 
 }
 
 /** This machine's platform and the named ones. Throws if this form cannot run on one of them. */
-export function platformsFor(form: Self["form"], named: readonly string[], own = PLATFORM): string[] {
+export function platformsFor(form: Distribution["form"], named: readonly string[], own = PLATFORM): string[] {
   const runsOn = (platform: string): boolean =>
     form === "script" ? !platform.startsWith("windows_") : platform === own;
   // From Windows, the script can still be installed for other machines.

@@ -1,7 +1,7 @@
 import { isBuiltin } from "node:module";
 import { Script } from "node:vm";
+import type { Distribution } from "../distribution.ts";
 import type { main } from "../main.ts";
-import type { Self } from "../self.ts";
 import { type CodeCache, cacheDirectory, openCodeCache } from "./code-cache.ts";
 
 /** The chunk that holds main.ts. The build defines it. */
@@ -11,7 +11,7 @@ declare const CHUNKS: readonly string[];
 declare const BUILD_ID: string;
 
 /** What differs between the script and the single executable. */
-export interface Form extends Omit<Self, "fillCodeCache"> {
+export interface Form extends Omit<Distribution, "fillCodeCache"> {
   sourceOf(chunk: string): string;
   /** V8's code for a chunk, where the build has made it. */
   compiledOf?(chunk: string): Buffer;
@@ -22,7 +22,7 @@ interface Module {
 }
 
 /** Runs the bundle. Each chunk is read when it is first needed, and compiled only if the cache lacks it. */
-export function launch({ sourceOf, compiledOf, ...self }: Form): void {
+export function launch({ sourceOf, compiledOf, ...distribution }: Form): void {
   const cache = openUserCache();
   // NODE_OPTIONS may set V8's flags, and V8 refuses code that was compiled under others.
   const compiled = (process.env.NODE_OPTIONS ? undefined : compiledOf) ?? cache?.read;
@@ -75,7 +75,7 @@ export function launch({ sourceOf, compiledOf, ...self }: Form): void {
   process.on("exit", () => {
     if (missed) cache?.write(Array.from(scripts, ([chunk, script]) => [chunk, () => script.createCachedData()]));
   });
-  (load(MAIN_CHUNK) as { main: typeof main }).main({ ...self, fillCodeCache });
+  (load(MAIN_CHUNK) as { main: typeof main }).main({ ...distribution, fillCodeCache });
 }
 
 function openUserCache(): CodeCache | undefined {

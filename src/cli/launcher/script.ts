@@ -5,7 +5,7 @@ import { launch } from "./launch.ts";
 import { NOTICES } from "./notices.ts";
 import { forTerraform } from "./shebang.ts";
 
-function companions(): Map<string, Uint8Array> {
+function supportFiles(): Map<string, Uint8Array> {
   const chunks = readdirSync(join(__dirname, "lib")).map((chunk) => join("lib", chunk));
   return new Map(["package.json", NOTICES, ...chunks].map((path) => [path, readFileSync(join(__dirname, path))]));
 }
@@ -14,6 +14,6 @@ launch({
   form: "script",
   executable: __filename,
   content: () => Buffer.from(forTerraform(readFileSync(__filename, "utf8"))),
-  companions,
+  supportFiles,
   sourceOf: (chunk) => readFileSync(join(__dirname, "lib", chunk), "utf8"),
 });

@@ -8,7 +8,7 @@ launch({
   form: "single",
   executable: realpathSync(process.execPath),
   content: () => readFileSync(process.execPath),
-  companions: () => new Map([[NOTICES, new Uint8Array(getAsset(NOTICES))]]),
+  supportFiles: () => new Map([[NOTICES, new Uint8Array(getAsset(NOTICES))]]),
   sourceOf: (chunk) => getAsset(chunk, "utf8"),
   compiledOf: (chunk) => Buffer.from(getRawAsset(`${chunk}.v8`) as ArrayBuffer),
 });

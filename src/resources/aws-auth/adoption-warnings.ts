@@ -9,7 +9,7 @@ import { isKubeletMapping, isNeededByNodes } from "../../aws-auth/presets.ts";
 import { describeGrant } from "../../aws-auth/wording.ts";
 import type { Cluster } from "../../cluster/cluster.ts";
 import type { Message } from "../../provider/index.ts";
-import { about, withOtherOwners } from "./listing.ts";
+import { listWarning, withOtherOwners } from "./listing.ts";
 
 /** What declaring an entry did to one that was there already. */
 export function warningsOfAdoption(
@@ -19,19 +19,19 @@ export function warningsOfAdoption(
 ): Message[] {
   const takenOver = desired.takeOver ? [...desired.declared.keys()] : [];
   return [
-    ...about(
+    ...listWarning(
       attempted.flatMap((guarded) => changedOnAdoption(desired, guarded)),
       "Existing aws-auth entries were changed",
       `These were on ${label} already, and now grant what this resource declares.`,
       "If another configuration declares them too, make the two agree, or each apply will undo the other.",
     ),
-    ...about(
-      attempted.flatMap(matchedNobody),
+    ...listWarning(
+      attempted.flatMap(newlyEffectiveEntries),
       "Entries that let nobody in now give access",
       `On ${label}, these had a role path or a session's name in their ARN, so they never matched. This resource has mapped each role in a way that does.`,
       "If a role should not have this access, drop it from the configuration.",
     ),
-    ...about(
+    ...listWarning(
       attempted.flatMap(({ snapshot }) => withOtherOwners(desired, snapshot, takenOver)),
       "This resource has displaced other owners",
       `After an import or a move, it is the only owner of what it declares. On ${label}, these had another.`,
@@ -51,7 +51,7 @@ function changedOnAdoption({ owner, owned }: DesiredState, { snapshot, change }:
 }
 
 /** EKS's own path-bearing twins of node roles are no surprise to anyone. */
-function matchedNobody({ snapshot: { document }, change }: GuardedChange): string[] {
+function newlyEffectiveEntries({ snapshot: { document }, change }: GuardedChange): string[] {
   return document.entries.flatMap(({ arn }) => {
     const key = keyOf({ arn: canonicalArn(arn) });
     const mapping = change.set.get(key);
@@ -76,7 +76,7 @@ export function warningsOfMovedEntries(
     const isLeft = entry && !declared.has(key) && ownership.ownersOf(key).length === 0;
     return isLeft && !isForNodesOnly(entry) && roleKey(key) === key ? entry.arn : [];
   });
-  return about(
+  return listWarning(
     left,
     "Entries of the old resource still give access",
     `The resource that was moved had these, and this one does not declare them. A move removes nothing, so they stay on ${label}.`,

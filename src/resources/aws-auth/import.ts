@@ -14,7 +14,7 @@ interface ConfigMapState {
 }
 
 /** Records no mappings, so that the first plan can only adopt what is declared, and never remove anything. */
-function unapplied(
+function importedInstance(
   clusterName: string | null,
   region: string | null,
   movedEntries?: readonly MappingKey[],
@@ -27,7 +27,7 @@ function unapplied(
 
 export async function importById(id: string, call: EksCall): Promise<ResourceInstance<Schema>> {
   const [name = "", region] = id.split("@");
-  const problem = problemWith(id);
+  const problem = checkImportId(id);
   if (problem) {
     throw new UserError("Invalid import id", {
       reason: `${JSON.stringify(id)} is not an import id.`,
@@ -43,7 +43,7 @@ export async function importById(id: string, call: EksCall): Promise<ResourceIns
     signal: call.signal,
     timeoutMs: millisecondsOf(DEFAULT_TIMEOUTS.read),
   });
-  if (await operation.findCluster()) return unapplied(name, cluster.region);
+  if (await operation.findCluster()) return importedInstance(name, cluster.region);
   const caller = await operation.runInAws((aws) => aws.getCallerArn());
   throw new UserError("Cluster not found", {
     reason: `There is no ${cluster.label} for ${caller}.`,
@@ -51,7 +51,7 @@ export async function importById(id: string, call: EksCall): Promise<ResourceIns
   });
 }
 
-function problemWith(id: string): string | undefined {
+function checkImportId(id: string): string | undefined {
   const [, arnRegion, arnName] = /^arn:[^:]+:eks:([^:]+):\d+:cluster\/(.+)$/.exec(id) ?? [];
   if (arnName) return `For this cluster, write ${JSON.stringify(`${arnName}@${arnRegion}`)}.`;
   const [name = "", region, ...extra] = id.split("@");
@@ -78,5 +78,5 @@ export async function moveFromConfigMap({ type, state }: MoveSource): Promise<Re
   const { readAwsAuth } = await import("../../aws-auth/document/index.ts");
   const entries = [...readAwsAuth(data ?? {}).inEffect.keys()];
   // That provider's state does not say which cluster it was on.
-  return unapplied(null, null, entries);
+  return importedInstance(null, null, entries);
 }

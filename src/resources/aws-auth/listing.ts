@@ -5,7 +5,12 @@ import type { Message } from "../../provider/index.ts";
 import { lines } from "../../support/lists.ts";
 
 /** A warning about some entries, or nothing if there are none. */
-export function about(items: Iterable<string>, summary: string, introduction: string, nextStep: string): Message[] {
+export function listWarning(
+  items: Iterable<string>,
+  summary: string,
+  introduction: string,
+  nextStep: string,
+): Message[] {
   const distinct = [...new Set(items)];
   return distinct.length > 0 ? [{ summary, detail: `${introduction}\n\n${lines(distinct)}\n\n${nextStep}` }] : [];
 }

@@ -6,12 +6,8 @@ import type { LockOut } from "../../aws-auth/live/caller-access.ts";
 import { ignoresAwsAuth } from "../../aws-auth/mode.ts";
 import type { Cluster } from "../../cluster/cluster.ts";
 import { ClusterOperation } from "../../cluster/operation.ts";
-import { within } from "../../support/clock.ts";
-import { SECOND } from "../../support/duration.ts";
 import type { EksCall } from "../client.ts";
 import { withShortTimeout } from "../destroy-override.ts";
-
-const IDENTITY_TIMEOUT_MS = 3 * SECOND;
 
 /** Only a warning, and never a failure: whoever applies may be someone else, and apply checks again. */
 export async function warnOfLockOut(
@@ -38,9 +34,8 @@ async function predictLockOut(
   desired: DesiredState,
   signal: AbortSignal,
 ): Promise<LockOut | undefined> {
-  const caller = await within(cluster.dependencies.clock, IDENTITY_TIMEOUT_MS, signal, (limited) =>
-    cluster.aws(limited).getCallerArn(),
-  );
+  const caller = await cluster.tryInAws(signal, (aws) => aws.getCallerArn());
+  if (!caller) return undefined;
   const verdict = judgeCaller(
     { arn: caller },
     (key) => listed.get(key),

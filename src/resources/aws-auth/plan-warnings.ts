@@ -4,7 +4,6 @@ import { OWNERS_ANNOTATION } from "../../aws-auth/ownership.ts";
 import { PRESET_NAMES } from "../../aws-auth/presets.ts";
 import type { Cluster } from "../../cluster/cluster.ts";
 import { isWhollyKnown, type PlanConfig, type ResourceInstance } from "../../provider/index.ts";
-import { within } from "../../support/clock.ts";
 import { SECOND } from "../../support/duration.ts";
 import { lines } from "../../support/lists.ts";
 import type { EksCall } from "../client.ts";
@@ -15,7 +14,6 @@ import { isMove } from "./right-cluster.ts";
 import type { Schema } from "./schema.ts";
 import { knownDeclarations } from "./validate.ts";
 
-const DESCRIBE_TIMEOUT_MS = 3 * SECOND;
 const DESCRIPTION_MAX_AGE_MS = 30 * SECOND;
 
 /** Says what a planned create or update will do that its diff does not show. `cluster` is missing while unknown. */
@@ -72,9 +70,9 @@ export async function warnOfPlan(
 
 /** Only a warning: the cluster may be replaced before apply, which checks again. */
 async function warnOfApiMode(cluster: Cluster, additions: readonly string[], call: EksCall): Promise<void> {
-  const description = await within(cluster.dependencies.clock, DESCRIBE_TIMEOUT_MS, call.signal, (signal) =>
+  const description = await cluster.tryInAws(call.signal, (_, signal) =>
     cluster.describe(signal, DESCRIPTION_MAX_AGE_MS),
-  ).catch(() => undefined);
+  );
   if (!description || !ignoresAwsAuth(description)) return;
   call.warn({
     summary: "This cluster ignores aws-auth",

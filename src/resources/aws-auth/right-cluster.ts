@@ -5,11 +5,11 @@ import type { AwsAuthState } from "./schema.ts";
 
 /** Catches a `region` that was given to eks_cluster_ready and forgotten here. */
 export function findUidMismatch(cluster: Cluster, uid: string, call: EksCall): UserError | undefined {
-  const namesake = clustersOf(call).findSameNameInOtherRegion(cluster, uid);
-  if (!namesake) return undefined;
+  const other = clustersOf(call).findSameNameInOtherRegion(cluster, uid);
+  if (!other) return undefined;
   return new UserError("cluster_uid belongs to another cluster", {
-    reason: `It is the uid of ${namesake.label}, but this resource is for ${cluster.label}.`,
-    nextStep: `Set \`region = ${JSON.stringify(namesake.region)}\` on this resource, or read eks_cluster_ready in ${cluster.region}.`,
+    reason: `It is the uid of ${other.label}, but this resource is for ${cluster.label}.`,
+    nextStep: `Set \`region = ${JSON.stringify(other.region)}\` on this resource, or read eks_cluster_ready in ${cluster.region}.`,
     path: ["cluster_uid"],
   });
 }

@@ -11,7 +11,7 @@ import type { Cluster } from "../../cluster/cluster.ts";
 import type { ClusterConnection } from "../../cluster/operation.ts";
 import type { Message } from "../../provider/index.ts";
 import { warningsOfAdoption } from "./adoption-warnings.ts";
-import { about, withOtherOwners } from "./listing.ts";
+import { listWarning, withOtherOwners } from "./listing.ts";
 
 const UNTIL_UNUSED =
   "They are listed in `retained_roles`, and the first plan after their nodes have gone removes them.";
@@ -31,7 +31,7 @@ export function warningsOfWrite(
   const { label } = connection.cluster;
   return [
     ...warningsOfAdoption(label, desired, attempted),
-    ...about(
+    ...listWarning(
       attempted.flatMap(({ snapshot, removed }) => withOtherOwners(desired, snapshot, removed)),
       "Entries that had another owner were removed",
       `Dropping an entry from the configuration revokes it, although an earlier owner on ${label} had claimed these.`,
@@ -39,13 +39,13 @@ export function warningsOfWrite(
     ),
     ...warningsOfOtherOwners(label, desired, applied, sharedOn(connection).appliedOwners),
     ...warningsOfGuards(label, desired, applied, isMove),
-    ...about(
+    ...listWarning(
       attempted.some(({ snapshot }) => snapshot.ownership.condition === "damaged") ? [OWNERS_ANNOTATION] : [],
       "The list of owners was damaged",
       `This annotation on ${label} did not parse, so state alone decided what this resource owns.`,
       "Other configurations claim their entries again with their next apply.",
     ),
-    ...about(
+    ...listWarning(
       applied.keptAnnotation || desired.onRemoval !== "revoke" ? [] : [OWNERS_ANNOTATION],
       "The cluster does not keep the list of owners",
       `The mappings are in effect, but an admission webhook or policy on ${label} changed this annotation.`,
@@ -70,13 +70,13 @@ function warningsOfOtherOwners(
       change.leftToOthers.filter((key) => staysInThisRun(key) === isInThisRun),
     );
   return [
-    ...about(
+    ...listWarning(
       described(true),
       "Entries passed to another resource in this configuration",
       `These stay on ${label}, because an eks_aws_auth that was applied in this run declares them.`,
       "That is expected after a replacement or a rename, and there is nothing to do.",
     ),
-    ...about(
+    ...listWarning(
       described(false),
       "Access remains through another owner",
       `These entries stay on ${label}, because the eks_aws_auth with this \`owner_id\` has claimed them too.`,
@@ -99,13 +99,13 @@ function warningsOfGuards(
     return `${inEffect.get(key)?.arn}: ${describeUsage(usage)}${alsoKept}`;
   });
   return [
-    ...about(
+    ...listWarning(
       keptNodeEntries,
       "Node mappings were kept",
       `These entries stay on ${label}, because nodes would lose the cluster without them.`,
       onRemoval === "revoke" ? UNTIL_UNUSED : isMove ? ON_OLD_CLUSTER : NODES_FIRST,
     ),
-    ...about(
+    ...listWarning(
       keptForCaller ? [inEffect.get(keptForCaller.key)?.arn ?? keptForCaller.key] : [],
       "The caller's own mapping was kept",
       `This entry stays on ${label}, because ${keptForCaller?.caller} would be locked out without it.`,
@@ -128,7 +128,7 @@ export function warningsOfOverrides(
   mappings: Mappings,
   overridden: ReadonlySet<MappingKey> | undefined,
 ): Message[] {
-  return about(
+  return listWarning(
     [...mappings].filter(([key]) => overridden?.has(key)).map(([, { arn }]) => arn),
     "Access entries override these mappings",
     `These principals have an access entry on ${label}, so what aws-auth says about them has no effect.`,

@@ -32,7 +32,7 @@ import {
 } from "../arguments.ts";
 import type { Client, EksCall } from "../client.ts";
 import { readOrWarn } from "../destroy-override.ts";
-import { absent, announce, fallbackWarning, UNCONFIGURED, unreachable } from "./placeholder-host.ts";
+import { absent, fallbackWarning, reportPlaceholder, UNCONFIGURED, unreachable } from "./placeholder-host.ts";
 
 const schema = {
   name: required(clusterName, "The cluster's name."),
@@ -84,7 +84,7 @@ export const clusterAuth: Reader<typeof schema, Client> = {
       return {
         ...config,
         region: config.region ?? UNKNOWN,
-        host: announce(UNCONFIGURED, config.must_exist, call),
+        host: reportPlaceholder(UNCONFIGURED, config.must_exist, call),
         cluster_ca_certificate: null,
         tls_server_name: null,
         proxy_url: null,
@@ -107,7 +107,7 @@ export const clusterAuth: Reader<typeof schema, Client> = {
     const endpoint = description && cluster.endpoint(description);
     const host =
       endpoint?.url ??
-      announce(
+      reportPlaceholder(
         isAbsent ? await absent(cluster, config.previous_name, call.signal) : unreachable(cluster),
         config.must_exist,
         call,

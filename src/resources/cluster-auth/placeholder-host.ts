@@ -1,7 +1,6 @@
 import { accountOf } from "../../aws/arn.ts";
 import type { Cluster } from "../../cluster/cluster.ts";
 import type { Message } from "../../provider/index.ts";
-import { within } from "../../support/clock.ts";
 import { SECOND } from "../../support/duration.ts";
 import { UserError } from "../../support/user-error.ts";
 import type { EksCall } from "../client.ts";
@@ -36,17 +35,23 @@ export function unreachable({ label }: Cluster): Placeholder {
 
 export async function absent(cluster: Cluster, previousName: string | null, signal: AbortSignal): Promise<Placeholder> {
   const names = [cluster.name, previousName].flatMap((name) => (name === null ? [] : JSON.stringify(name)));
+  const caller = await cluster.tryInAws(signal, (aws) => aws.getCallerArn(), ACCOUNT_TIMEOUT_MS);
+  const account = caller ? `account ${accountOf(caller)}` : "the provider's account, which STS did not name";
   return {
     host: "https://eks-cluster-does-not-exist-yet.invalid",
     summary: "EKS cluster does not exist",
-    reason: `There is no cluster ${names.join(" or ")} in ${cluster.region} of ${await account(cluster, signal)}.`,
+    reason: `There is no cluster ${names.join(" or ")} in ${cluster.region} of ${account}.`,
     nextStep:
       "If it should be there, check the name, the region and the credentials. If this apply replaces a cluster under a new name, set `previous_name`.",
   };
 }
 
 /** Never in silence: hashicorp/helm takes a host that it cannot reach to mean that its releases are gone. */
-export function announce({ host, summary, reason, nextStep }: Placeholder, mustExist: boolean, call: EksCall): string {
+export function reportPlaceholder(
+  { host, summary, reason, nextStep }: Placeholder,
+  mustExist: boolean,
+  call: EksCall,
+): string {
   if (mustExist && !isRetainForced(call)) {
     throw new UserError(summary, {
       reason,
@@ -65,13 +70,4 @@ export function fallbackWarning(cluster: Cluster, previous: Cluster): Message {
     detail: `There is no ${cluster.label} yet, so this resource gives access to ${JSON.stringify(previous.name)}. Take \`name\` from the resource or module that creates the new cluster, so that apply waits for it. Remove \`previous_name\` afterwards.`,
     path: ["previous_name"],
   };
-}
-
-function account(cluster: Cluster, signal: AbortSignal): Promise<string> {
-  return within(cluster.dependencies.clock, ACCOUNT_TIMEOUT_MS, signal, (limited) =>
-    cluster.aws(limited).getCallerArn(),
-  ).then(
-    (arn) => `account ${accountOf(arn)}`,
-    () => "the provider's account, which STS did not name",
-  );
 }

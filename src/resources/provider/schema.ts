@@ -155,7 +155,7 @@ export const schema = {
         regionName,
         "That cluster's region. Without it, the block serves that name in every region that has no block of its own.",
       ),
-      host: optional(httpsHost, "The address to dial instead of the cluster's endpoint."),
+      host: optional(httpsHost, "The address to connect to instead of the cluster's endpoint."),
       tls_server_name: optional(headerText, "The name to expect in the certificate, where it is not that of `host`."),
       proxy_url: sensitive(
         optional(proxyUrl, "An HTTP, HTTPS or SOCKS5 proxy for this cluster alone. `no_proxy` does not apply to it."),

@@ -59,7 +59,7 @@ export const labNodeGroup: Resource<typeof schema, Lab> = {
 
     const cluster = clusterOf(lab, config);
     if (cluster?.status !== "ACTIVE" && cluster?.status !== "UPDATING") {
-      throw new UserError("Cluster is not ACTIVE", `It is ${cluster?.status ?? "absent"}.`);
+      throw new UserError("Cluster is not ACTIVE", { reason: `It is ${cluster?.status ?? "absent"}.` });
     }
     const before = new Set(cluster.nodeGroups.keys());
     const { node_role: role, managed, size, leave_ms: leaveMs } = config;
@@ -82,7 +82,7 @@ export const labNodeGroup: Resource<typeof schema, Lab> = {
       for (const [name, { status }] of cluster.nodeGroups) {
         if (status === "CREATE_FAILED" && !before.has(name)) cluster.nodeGroups.delete(name);
       }
-      throw new UserError("Nodes cannot join", (error as Error).message);
+      throw new UserError("Nodes cannot join", { reason: (error as Error).message });
     }
   },
 
@@ -118,5 +118,5 @@ function groupOf(lab: Lab, state: State<typeof schema>) {
 }
 
 function stuck(role: string): UserError {
-  return new UserError("Nodes cannot leave", `${role} lost its mapping while they still ran.`);
+  return new UserError("Nodes cannot leave", { reason: `${role} lost its mapping while they still ran.` });
 }

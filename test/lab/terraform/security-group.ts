@@ -26,6 +26,6 @@ export function reportingAwsErrors(work: () => void): void {
   try {
     work();
   } catch (error) {
-    throw error instanceof AwsError ? new UserError(error.code, error.message) : error;
+    throw error instanceof AwsError ? new UserError(error.code, { reason: error.message }) : error;
   }
 }

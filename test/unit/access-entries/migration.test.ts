@@ -1,11 +1,7 @@
 import { describe, expect, it } from "vitest";
-import {
-  type ExistingAccessEntry,
-  type MigrationInput,
-  type PrincipalLookup,
-  planMigration,
-  principalsToLookUp,
-} from "../../../src/access-entries/index.ts";
+import { planMigration, principalsToLookUp } from "../../../src/access-entries/plan.ts";
+import type { MigrationInput, PrincipalLookup } from "../../../src/access-entries/types.ts";
+import type { AccessEntry } from "../../../src/aws/access-entries.ts";
 import { stripRolePath } from "../../../src/aws/arn.ts";
 import { type AwsAuthData, editAwsAuth, readAwsAuth } from "../../../src/aws-auth/document/index.ts";
 import type { Mapping } from "../../../src/aws-auth/mapping.ts";
@@ -160,7 +156,7 @@ describe("mappings that admit nobody", () => {
 
 describe("existing entries", () => {
   const data = dataOf(role("a", "admin", ["system:masters", "ops"]));
-  const same: ExistingAccessEntry = {
+  const same: AccessEntry = {
     principalArn: roleArn("a"),
     type: "STANDARD",
     username: "admin",
@@ -175,7 +171,7 @@ describe("existing entries", () => {
     });
   });
 
-  it.each<[Partial<ExistingAccessEntry>, string, boolean]>([
+  it.each<[Partial<AccessEntry>, string, boolean]>([
     [{ type: "EC2_LINUX" }, "type is EC2_LINUX", true],
     [{ username: "other" }, "username", true],
     [{ groups: [] }, "lacks the group ops", true],

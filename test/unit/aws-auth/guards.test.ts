@@ -53,7 +53,7 @@ describe("the node guard", () => {
     expect(inUse({})).toEqual([]);
     expect(inUse({ nodes: [{ name: "n", roles: "ec2" }] })).toEqual([...mappings.keys()]);
     expect(inUse({ nodes: [{ name: "n", roles: "hybrid" }] })).toEqual(["hybrid_node_roles"]);
-    expect(inUse({ gaps: [{ about: "fargate" }] })).toEqual(["fargate_roles", "hybrid_node_roles"]);
+    expect(inUse({ gaps: [{ nodeKind: "fargate" }] })).toEqual(["fargate_roles", "hybrid_node_roles"]);
   });
 });
 

@@ -1,2 +1,0 @@
-export { planMigration, principalsToLookUp } from "./plan.ts";
-export type * from "./types.ts";
