@@ -57,6 +57,12 @@ test.each(FEATURES)("the decisions of src/%s can reach neither a cluster nor AWS
   expect(decisions.filter(({ target, isType }) => !isType && reachesOut.test(target))).toEqual([]);
 });
 
+test("only the commands and the plugin's server read the environment from the process", () => {
+  const files = filesIn("src").filter((file) => !/^src\/(cli|provider)\//.test(file));
+  // One variable is set, for the AWS SDK to read.
+  expect(files.filter((file) => /process\.env(?!\.\w+ = )|\} = process;/.test(read(file)))).toEqual([]);
+});
+
 test("the clients know nothing of aws-auth", () => {
   const files = CLIENTS.flatMap((folder) => filesIn(`src/${folder}`));
   expect(files.filter((file) => /aws-?auth/i.test(read(file)))).toEqual([]);

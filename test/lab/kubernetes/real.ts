@@ -140,8 +140,8 @@ export class RealServer {
       "listen-peer-urls": peer,
       "initial-advertise-peer-urls": peer,
       "initial-cluster": `default=${peer}`,
-      "heartbeat-interval": 20,
-      "election-timeout": 100,
+      "heartbeat-interval": 100,
+      "election-timeout": 500,
       "unsafe-no-fsync": true,
     });
     await this.#until(() => this.#etcd.keys("/"));
@@ -227,8 +227,9 @@ export class RealServer {
   #launch(executable: string, flags: Flags): ChildProcess {
     const log = openSync(this.#logOf(executable), "w");
     const args = Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
-    // Memory is cheaper here than the time spent collecting it. etcd 3.4 must be told that Arm is intended.
-    const env = { GOGC: "300", ...(process.arch === "arm64" && { ETCD_UNSUPPORTED_ARCH: "arm64" }) };
+    // Memory is cheaper here than the time spent collecting it, and one thread idles more cheaply than several.
+    // etcd 3.4 must be told that Arm is intended.
+    const env = { GOGC: "300", GOMAXPROCS: "1", ...(process.arch === "arm64" && { ETCD_UNSUPPORTED_ARCH: "arm64" }) };
     const child = spawn(executable, args, { env, detached: true, stdio: ["ignore", log, log] });
     closeSync(log);
     if (child.pid) child.once("exit", killOnProcessEnd(child.pid).cancel);
