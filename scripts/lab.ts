@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { Command } from "commander";
 import { Lab } from "../test/lab/index.ts";
 import { Sandbox } from "../test/support/sandbox.ts";
+import { runControllers } from "./lab/controllers.ts";
 import { shellCommands } from "./lab/environment.ts";
 import { narrate } from "./lab/narration.ts";
 
@@ -14,8 +15,10 @@ const { registry } = new Command("npm run lab --")
 async function serve(lab: Lab): Promise<void> {
   // `aws eks get-token` and aws_eks_cluster_auth sign their tokens for AWS_ENDPOINT_URL.
   lab.acceptedStsUrl = lab.aws.url;
+  if (lab.backend === "real") lab.onCluster((cluster) => runControllers(lab, cluster));
   const sandbox = await Sandbox.open(lab);
   const commands = await shellCommands(sandbox, registry);
+  const given = lab.inventory();
   const api = lab.backend === "real" ? "a real kube-apiserver" : "an embedded API, too small for kubectl or helm";
   console.log(`The lab is a local EKS, and each cluster in it has ${api}. In a second shell, run these:`);
   console.log(`\n${commands}\nor in short: . ${sandbox.file("environment.sh", commands)}\n`);
@@ -30,6 +33,9 @@ async function serve(lab: Lab): Promise<void> {
   const signals = ["SIGINT", "SIGTERM", "SIGHUP"];
   for (const signal of signals) process.on(signal, () => {});
   await Promise.race(signals.map((signal) => once(process, signal)));
+
+  const left = lab.inventory().filter((id) => !given.includes(id));
+  console.log(left.length > 0 ? `\nLeft in the account:\n  ${left.join("\n  ")}` : "\nNothing was left in the VPC.");
 }
 
 try {

@@ -6,6 +6,12 @@ terraform {
   }
 }
 
+variable "region" {
+  description = "Default: that of your environment or profile."
+  type        = string
+  default     = null
+}
+
 variable "cluster_name" {
   type = string
 }
@@ -16,6 +22,10 @@ variable "admin_role_arn" {
 
 variable "node_role_arn" {
   type = string
+}
+
+provider "eks" {
+  region = var.region
 }
 
 data "eks_cluster_ready" "this" {

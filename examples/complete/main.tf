@@ -5,7 +5,7 @@ terraform {
   required_version = ">= 1.10" # for the ephemeral resource; OpenTofu needs 1.11
 
   required_providers {
-    aws        = { source = "hashicorp/aws", version = "~> 6.0" }
+    aws        = { source = "hashicorp/aws", version = "~> 6.46" }
     eks        = { source = "terraform.local/local/eks" }
     kubernetes = { source = "hashicorp/kubernetes", version = "~> 3.0" }
   }
@@ -16,9 +16,24 @@ variable "name" {
   default = "demo"
 }
 
+variable "region" {
+  description = "Default: that of your environment or profile."
+  type        = string
+  default     = null
+}
+
+variable "vpc_id" {
+  type = string
+}
+
 variable "subnet_ids" {
   description = "Subnets in at least two availability zones, with a route to the internet."
   type        = list(string)
+}
+
+variable "deployer_role_arn" {
+  description = "The role that runs `terraform apply`. It becomes cluster administrator."
+  type        = string
 }
 
 variable "admin_role_arn" {
@@ -31,12 +46,15 @@ variable "tags" {
   default = {}
 }
 
-data "aws_partition" "this" {}
-data "aws_caller_identity" "this" {}
-
-data "aws_iam_session_context" "this" {
-  arn = data.aws_caller_identity.this.arn
+provider "aws" {
+  region = var.region
 }
+
+provider "eks" {
+  region = var.region # and the same profile or assume_role as provider "aws"
+}
+
+data "aws_partition" "this" {}
 
 # The cluster
 
@@ -53,13 +71,24 @@ resource "aws_iam_role_policy_attachment" "cluster" {
   policy_arn = "arn:${data.aws_partition.this.partition}:iam::aws:policy/AmazonEKSClusterPolicy"
 }
 
+# Once the cluster has gone, this deletes what its controllers and its network plugin left in the VPC.
+resource "eks_cluster_cleanup" "this" {
+  cluster_name = var.name
+  vpc_id       = var.vpc_id
+  subnet_ids   = var.subnet_ids
+}
+
 resource "aws_eks_cluster" "this" {
   name     = var.name
   role_arn = aws_iam_role.cluster.arn
   tags     = var.tags
 
   vpc_config {
-    subnet_ids = var.subnet_ids
+    subnet_ids = eks_cluster_cleanup.this.subnet_ids # so that the cleanup is destroyed after the cluster
+  }
+
+  upgrade_policy {
+    support_type = "STANDARD" # never billed at the rate of extended support
   }
 
   access_config {
@@ -75,7 +104,7 @@ resource "aws_eks_cluster" "this" {
 
 resource "aws_eks_access_entry" "deployer" {
   cluster_name  = aws_eks_cluster.this.name
-  principal_arn = data.aws_iam_session_context.this.issuer_arn
+  principal_arn = var.deployer_role_arn # not the caller's ARN, which is that of whoever made the plan
 
   lifecycle {
     replace_triggered_by = [aws_eks_cluster.this.endpoint]
@@ -138,6 +167,7 @@ resource "aws_eks_node_group" "this" {
   node_group_name = "workers"
   node_role_arn   = aws_iam_role.nodes.arn
   subnet_ids      = var.subnet_ids
+  instance_types  = ["t3.small"] # which an account on the free plan can launch
 
   scaling_config {
     desired_size = 1

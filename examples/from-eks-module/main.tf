@@ -16,6 +16,10 @@ terraform {
   }
 }
 
+provider "eks" {
+  region = "us-west-2" # and the same profile or assume_role as provider "aws"
+}
+
 locals {
   aws_auth_roles = [
     { rolearn = "arn:aws:iam::111122223333:role/admins", username = "admin:{{SessionName}}", groups = ["system:masters"] },

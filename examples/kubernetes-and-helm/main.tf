@@ -11,6 +11,12 @@ terraform {
   }
 }
 
+variable "region" {
+  description = "Default: that of your environment or profile."
+  type        = string
+  default     = null
+}
+
 variable "cluster_name" {
   type = string
 }
@@ -21,6 +27,8 @@ variable "role_arn" {
 }
 
 provider "eks" {
+  region = var.region
+
   assume_role {
     role_arn = var.role_arn
   }

@@ -14,6 +14,12 @@ terraform {
   }
 }
 
+variable "region" {
+  description = "Default: that of your environment or profile."
+  type        = string
+  default     = null
+}
+
 variable "cluster_name" {
   type = string
 }
@@ -34,6 +40,8 @@ variable "viewer_role_arn" {
 }
 
 provider "eks" {
+  region = var.region
+
   kubernetes {
     cluster_name    = var.cluster_name
     host            = var.tunnel

@@ -3,9 +3,15 @@
 
 terraform {
   required_providers {
-    aws = { source = "hashicorp/aws", version = "~> 6.0" }
+    aws = { source = "hashicorp/aws", version = "~> 6.46" }
     eks = { source = "terraform.local/local/eks" }
   }
+}
+
+variable "region" {
+  description = "Default: that of your environment or profile."
+  type        = string
+  default     = null
 }
 
 variable "cluster_name" {
@@ -13,8 +19,20 @@ variable "cluster_name" {
   type        = string
 }
 
+variable "vpc_id" {
+  type = string
+}
+
 variable "subnet_ids" {
   type = list(string)
+}
+
+provider "aws" {
+  region = var.region
+}
+
+provider "eks" {
+  region = var.region # and the same profile or assume_role as provider "aws"
 }
 
 data "aws_partition" "this" {}
@@ -57,7 +75,7 @@ resource "eks_aws_auth" "nodes" {
 # For your own rules. The cluster's security group, below, lets the nodes reach the API and each other.
 resource "aws_security_group" "nodes" {
   name   = "${var.cluster_name}-self-managed"
-  vpc_id = data.aws_eks_cluster.this.vpc_config[0].vpc_id
+  vpc_id = var.vpc_id # not read from the cluster, or the group would be destroyed before it
 }
 
 resource "eks_eni_cleanup" "nodes" {
@@ -72,7 +90,7 @@ data "aws_ssm_parameter" "image" {
 resource "aws_launch_template" "nodes" {
   name_prefix   = "${var.cluster_name}-"
   image_id      = data.aws_ssm_parameter.image.insecure_value
-  instance_type = "t3.medium"
+  instance_type = "t3.small" # which an account on the free plan can launch
 
   vpc_security_group_ids = [
     aws_security_group.nodes.id,

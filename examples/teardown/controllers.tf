@@ -18,7 +18,8 @@ module "karpenter" {
   source  = "terraform-aws-modules/eks/aws//modules/karpenter"
   version = "~> 21.19"
 
-  cluster_name = module.eks.cluster_name
+  cluster_name         = module.eks.cluster_name
+  enable_inline_policy = true # with a longer name or region, the policy is too big for a managed one
 }
 
 resource "helm_release" "karpenter" {
@@ -26,11 +27,12 @@ resource "helm_release" "karpenter" {
   namespace  = "kube-system"
   repository = "oci://public.ecr.aws/karpenter"
   chart      = "karpenter"
+  version    = "1.14.1"
 
-  values = [yamlencode({ settings = { clusterName = var.name, interruptionQueue = module.karpenter.queue_name } })]
+  values = [yamlencode({ replicas = 1, settings = { clusterName = var.name, interruptionQueue = module.karpenter.queue_name } })]
 
-  # Whole modules, so that its nodes and permissions outlast it. Its Service needs the other controller's webhook.
-  depends_on = [module.eks, module.karpenter, helm_release.load_balancer_controller]
+  # It cannot start without a route, nodes and permissions, and its Service needs the other controller's webhook.
+  depends_on = [module.vpc, module.eks, module.karpenter, helm_release.load_balancer_controller]
 }
 
 module "load_balancer_identity" {
@@ -50,8 +52,9 @@ resource "helm_release" "load_balancer_controller" {
   namespace  = "kube-system"
   repository = "https://aws.github.io/eks-charts"
   chart      = "aws-load-balancer-controller"
+  version    = "3.5.0"
 
   values = [yamlencode({ clusterName = var.name, region = data.aws_region.this.region, vpcId = module.vpc.vpc_id })]
 
-  depends_on = [module.eks, module.load_balancer_identity]
+  depends_on = [module.vpc, module.eks, module.load_balancer_identity]
 }

@@ -5,7 +5,7 @@ terraform {
   required_version = ">= 1.10" # for the ephemeral resource; OpenTofu needs 1.11
 
   required_providers {
-    aws  = { source = "hashicorp/aws", version = "~> 6.28" }
+    aws  = { source = "hashicorp/aws", version = "~> 6.46" } # earlier ones leave GuardDuty's endpoint in the VPC
     eks  = { source = "terraform.local/local/eks" }
     helm = { source = "hashicorp/helm", version = "~> 3.0" }
   }
@@ -16,7 +16,36 @@ variable "name" {
   default = "demo"
 }
 
+variable "region" {
+  description = "Default: that of your environment or profile."
+  type        = string
+  default     = null
+}
+
+variable "deployer_role_arn" {
+  description = "The role that runs `terraform apply`. It becomes cluster administrator."
+  type        = string
+}
+
+provider "aws" {
+  region = var.region
+}
+
+provider "eks" {
+  region = var.region # and the same profile or assume_role as provider "aws"
+}
+
+data "aws_partition" "this" {}
 data "aws_region" "this" {}
+
+data "aws_availability_zones" "this" {
+  exclude_zone_ids = ["use1-az3", "usw1-az2", "cac1-az3"] # EKS puts no control plane in these
+
+  filter {
+    name   = "opt-in-status"
+    values = ["opt-in-not-required"]
+  }
+}
 
 module "vpc" {
   source  = "terraform-aws-modules/vpc/aws"
@@ -24,7 +53,7 @@ module "vpc" {
 
   name            = var.name
   cidr            = "10.0.0.0/16"
-  azs             = ["${data.aws_region.this.region}a", "${data.aws_region.this.region}b"]
+  azs             = slice(data.aws_availability_zones.this.names, 0, 2)
   private_subnets = ["10.0.0.0/20", "10.0.16.0/20"]
   public_subnets  = ["10.0.48.0/24", "10.0.49.0/24"]
 
@@ -41,7 +70,8 @@ resource "eks_cluster_cleanup" "this" {
   vpc_id       = module.vpc.vpc_id
   subnet_ids   = module.vpc.private_subnets
 
-  depends_on = [module.vpc]
+  # What a load balancer can hold. Never the whole of module.vpc.
+  depends_on = [module.vpc.public_subnets, module.vpc.igw_id]
 }
 
 module "eks" {
@@ -49,13 +79,26 @@ module "eks" {
   version = "~> 21.19"
 
   name               = var.name
-  kubernetes_version = "1.34"
+  kubernetes_version = "1.36"
   vpc_id             = module.vpc.vpc_id # never through eks_cluster_cleanup
   subnet_ids         = eks_cluster_cleanup.this.subnet_ids
 
-  endpoint_public_access                   = true
-  enable_cluster_creator_admin_permissions = true
-  node_security_group_tags                 = { "karpenter.sh/discovery" = var.name }
+  endpoint_public_access   = true
+  upgrade_policy           = { support_type = "STANDARD" } # never billed at the rate of extended support
+  node_security_group_tags = { "karpenter.sh/discovery" = var.name }
+
+  # A fixed ARN, since enable_cluster_creator_admin_permissions would admit whoever made the plan.
+  access_entries = {
+    deployer = {
+      principal_arn = var.deployer_role_arn
+      policy_associations = {
+        admin = {
+          policy_arn   = "arn:${data.aws_partition.this.partition}:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy"
+          access_scope = { type = "cluster" }
+        }
+      }
+    }
+  }
 
   addons = {
     vpc-cni                = { before_compute = true }
@@ -64,9 +107,9 @@ module "eks" {
     coredns                = {}
   }
 
-  # The controllers run here, and everything else on Karpenter's nodes.
+  # The controllers run here, and everything else on Karpenter's nodes. An account on the free plan can launch this type.
   eks_managed_node_groups = {
-    controllers = { min_size = 2, max_size = 2, desired_size = 2 }
+    controllers = { instance_types = ["t3.small"], min_size = 1, max_size = 2, desired_size = 1 }
   }
 }
 
@@ -74,7 +117,11 @@ module "eks" {
 resource "eks_finalizer_wait" "this" {
   cluster_name = module.eks.cluster_name
 
-  depends_on = [helm_release.karpenter, helm_release.load_balancer_controller]
+  # All that the controllers need: their route to AWS, nodes, permissions and releases.
+  depends_on = [
+    module.vpc, module.eks, module.karpenter, module.load_balancer_identity,
+    helm_release.karpenter, helm_release.load_balancer_controller,
+  ]
 }
 
 resource "helm_release" "app" {

@@ -22,6 +22,7 @@ export async function shellCommands(sandbox: Sandbox, fromRegistry: boolean): Pr
     TF_CLI_CONFIG_FILE: await cliConfiguration(sandbox, fromRegistry),
     TF_VAR_vpc_id: DEFAULT_VPC,
     TF_VAR_subnet_ids: JSON.stringify(subnets.map(({ id }) => id)),
+    TF_VAR_deployer_role_arn: lab.deployer.arn,
     TF_VAR_admin_role_arn: lab.iam.role("admins").arn,
   };
   const terraform = await ifAvailable(program("terraform"));

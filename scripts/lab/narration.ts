@@ -11,6 +11,7 @@ export function narrate(event: LabEvent): string | undefined {
     if (event.error === "InvalidAction") return `the lab refused ${event.action}, which it does not implement`;
     return READ.test(event.action) ? undefined : `${event.action}${event.error ? ` failed with ${event.error}` : ""}`;
   }
+  if (event.type === "finalizer") return `a controller has finished deleting ${event.kind} ${event.name}`;
   if (event.type !== "kubernetes") return narrateCluster(event);
   const { cluster, method, path, status } = event;
   return method === "GET" || NOT_AN_OBJECT.test(path) ? undefined : `${method} ${path} on ${cluster} gave ${status}`;

@@ -3,13 +3,28 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { decode } from "msgpack-lite";
 import { filesUnder } from "../support/files.ts";
-import { type Keys, type Lab, providerExecutable, type Result, type Sandbox } from "../support/index.ts";
+import {
+  type Keys,
+  type Lab,
+  providerExecutable,
+  type Result,
+  type Sandbox,
+  type Workspace,
+} from "../support/index.ts";
 
 /** The files of a shipped example, by path. */
 export function example(name: string): Record<string, string> {
   const directory = fileURLToPath(new URL(`../../examples/${name}`, import.meta.url));
   // Someone may have applied the example where it is.
   return filesUnder(directory, (path) => !/^\.?terraform(\.|$)/.test(path));
+}
+
+/** As in CI, where a role that only reads makes the plan and the deployer applies it. */
+export async function applyPlanOfAnotherRole(tf: Workspace, vars?: Record<string, unknown>): Promise<Result> {
+  tf.actAs(tf.lab.iam.role("plan").allow("ec2:Describe*", "eks:Describe*", "iam:GetRole", "ssm:GetParameter"));
+  const plan = await tf.plan({ vars });
+  tf.actAs(tf.lab.deployer);
+  return tf.apply({ plan });
 }
 
 /** Runs one of the provider's own commands, whatever its exit code. */

@@ -87,6 +87,7 @@ function accessIn({ awsAuth }) {
 }
 
 async function lookUpNodeRole(tf, cli): Promise<string> {
+  await tf.init();
   const path = `${dirname(await program(cli))}:${process.env.PATH}`;
   const { stdout } = await tf.spawn("/bin/sh", ["-c", LOOK_UP.replace("terraform", cli)], { PATH: path }).result;
   return /"arn:.*?"/.exec(stdout)[0];

@@ -1,7 +1,7 @@
 import { describe, test } from "vitest";
 import { DEFAULT_SUBNET, DEFAULT_VPC } from "../lab/aws/network.ts";
 import { eksBehaviour } from "../support/index.ts";
-import { example } from "./accounts.ts";
+import { applyPlanOfAnotherRole, example } from "./accounts.ts";
 import { graphOf, OUTPUT_READERS } from "./module-graph.ts";
 import {
   CREATION,
@@ -16,7 +16,7 @@ import {
   steps,
   warnings,
 } from "./module-stacks.ts";
-import { ADMINS, role } from "./stacks.ts";
+import { ADMINS, DEPLOYER, role } from "./stacks.ts";
 
 const stackOf = (module) => ({ "main.tf": moduleCall(module), ...following(...NEW_STACK) });
 
@@ -87,8 +87,14 @@ describe.concurrent.each(modules(21))("$kind module $major", (module) => {
     const main = example("eks-module")["main.tf"].replace('"30s"', '"0s"');
     const { lab, tf } = await moduleStack(module, { "main.tf": main }, context);
 
-    const vars = { vpc_id: DEFAULT_VPC, subnet_ids: [DEFAULT_SUBNET], admin_role_arn: ADMINS };
-    context.expect(warnings(await tf.apply({ vars }))).toEqual([]);
+    const vars = {
+      vpc_id: DEFAULT_VPC,
+      subnet_ids: [DEFAULT_SUBNET],
+      admin_role_arn: ADMINS,
+      deployer_role_arn: DEPLOYER,
+    };
+    lab.ec2.freePlan = true;
+    context.expect(warnings(await applyPlanOfAnotherRole(tf, vars))).toEqual([]);
     context.expect(steps(lab)).toEqual(CREATION);
   });
 });

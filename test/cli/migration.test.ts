@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { DEFAULT_SUBNET, DEFAULT_VPC } from "../lab/aws/network.ts";
 import {
   type Cluster,
   type Keys,
@@ -58,7 +59,8 @@ test(
     const vars = {
       cluster_name: "demo",
       cluster_role_arn: role("cluster"),
-      subnet_ids: ["subnet-1", "subnet-2"],
+      vpc_id: DEFAULT_VPC,
+      subnet_ids: [DEFAULT_SUBNET],
       roles: {
         admins: { rolearn: ADMINS, username: ADMIN_GRANT.username, groups: ["system:masters", "ops"] },
         dev: { rolearn: role("dev"), username: "dev:{{AccountID}}:{{SessionName}}", groups: ["dev"] },

@@ -19,6 +19,29 @@ const SURROUNDINGS: Record<string, string> = {
     vpc_config { subnet_ids = ["subnet-1", "subnet-2"] }
   }`,
   "aws_iam_role.nodes": `resource "aws_iam_role" "nodes" { assume_role_policy = "{}" }`,
+  "aws_vpc.this": `resource "aws_vpc" "this" {}`,
+  "aws_subnet.p": `resource "aws_subnet" "private" { vpc_id = "vpc-1" }
+    resource "aws_subnet" "public" { vpc_id = "vpc-1" }
+    resource "aws_internet_gateway" "this" {}
+    locals { name = "demo" }`,
+  "helm_release.karpenter": `resource "helm_release" "karpenter" {
+    name  = "karpenter"
+    chart = "karpenter"
+  }
+  resource "aws_route" "nat" {
+    route_table_id         = "rtb-1"
+    destination_cidr_block = "0.0.0.0/0"
+    nat_gateway_id         = "nat-1"
+  }
+  resource "aws_autoscaling_group" "nodes" {
+    min_size             = 1
+    max_size             = 1
+    launch_configuration = "nodes"
+  }
+  resource "aws_iam_role_policy" "karpenter" {
+    role   = "karpenter"
+    policy = "{}"
+  }`,
   "var.subnet_ids": `variable "subnet_ids" { default = ["subnet-1"] }`,
 };
 

@@ -9,8 +9,9 @@ test("examples/self-managed-nodes maps its Auto Scaling group first, and unmaps 
   const { lab, cluster } = await settledCluster();
   const clusterGroup = addClusterSecurityGroup(lab, cluster);
   eksBehaviour(lab).leaksInterfaces = true;
+  lab.ec2.freePlan = true;
   const tf = await workspace(lab, example("self-managed-nodes"));
-  const vars = { cluster_name: "demo", subnet_ids: [DEFAULT_SUBNET] };
+  const vars = { cluster_name: "demo", vpc_id: cluster.vpcId, subnet_ids: [DEFAULT_SUBNET] };
   const since = lab.record.mark();
 
   await tf.apply({ vars });

@@ -1,131 +1,100 @@
-import { fileURLToPath } from "node:url";
-import { describe, test, vi } from "vitest";
-import { type Controllers, provisionInstance, provisionStack } from "../lab/index.ts";
-import { CHECKOUTS, moduleFiles, withLocalSource } from "../support/eks-module.ts";
-import { filesUnder } from "../support/files.ts";
-import { Lab, withRealApi, workspace } from "../support/index.ts";
-import { command } from "./accounts.ts";
+import { describe, test } from "vitest";
+import { withRealApi } from "../support/index.ts";
+import { applyPlanOfAnotherRole, command, example } from "./accounts.ts";
 import { guideBlocks } from "./guides.ts";
-import { SLOW } from "./module-stacks.ts";
+import { modules, SLOW } from "./module-stacks.ts";
+import { NAME, teardownExample, teardownStack, withoutOurProvider } from "./teardown-stack.ts";
 
-const read = (path: string) =>
-  filesUnder(fileURLToPath(new URL(path, import.meta.url)), (file) => !file.startsWith("."));
+const NAT_GATEWAY = "module.vpc.aws_nat_gateway.this[0]";
 
-/** examples/teardown, with stand-ins for the modules and charts that it would download. */
-function configuration(kind: "real" | "stand-in"): Record<string, string> {
-  const files = { ...read("../../examples/teardown"), ...read("../fixtures/teardown") };
-  for (const path of ["main.tf", "controllers.tf"]) {
-    files[path] = withLocalSource(files[path]).replace(/"terraform-aws-modules\/(.*)\/aws"\n +version.*/g, '"./$1"');
-  }
-  if (kind === "stand-in") return files;
-  const noPause = 'module "eks" { dataplane_wait_duration = "0s" }';
-  return { ...files, ...moduleFiles({ kind, major: 21 }), "pause_override.tf": noPause };
-}
-
-/** The same stack as its owner wrote it before, with seconds in place of the many minutes of retries. */
-function withoutOurResources(files: Record<string, string>): Record<string, string> {
-  const impatient = (type, name) => `resource "${type}" "${name}" {\n timeouts { delete = "3s" }\n}`;
+/** Seconds in place of the many minutes for which hashicorp/aws retries. */
+function impatient(files: Record<string, string>): Record<string, string> {
+  const limit = (type, name) => `resource "${type}" "${name}" {\n timeouts { delete = "3s" }\n}\n`;
   return {
     ...files,
-    "main.tf": files["main.tf"]
-      .replace(/^resource "eks_.*?^}/gms, "")
-      .replace("eks_cluster_cleanup.this.subnet_ids", "module.vpc.private_subnets")
-      .replace("eks_finalizer_wait.this", "helm_release.karpenter, helm_release.load_balancer_controller"),
-    "eks/timeouts_override.tf": impatient("aws_security_group", "node"),
-    "vpc/timeouts_override.tf": impatient("aws_subnet", "private"),
+    "eks/timeouts_override.tf": limit("aws_security_group", "node"),
+    "vpc/timeouts_override.tf":
+      limit("aws_subnet", "private") + limit("aws_subnet", "public") + limit("aws_internet_gateway", "this"),
   };
-}
-
-/** Applies the stack. Then someone adds nodes and every kind of load balancer, which Terraform never hears of. */
-async function busyStack(files: Record<string, string>, { expect, onTestFinished }) {
-  const lab = await Lab.start();
-  onTestFinished(() => lab.close());
-  lab.aws.pageSize = 10;
-  lab.aws.limitRate("elasticloadbalancing:*", { burst: 10, perSecond: 10 });
-  const { id: vpcId } = lab.ec2.addVpc();
-  const namesake = {
-    clusterName: "demo",
-    vpcId,
-    subnetIds: [lab.ec2.addSubnet({ vpcId }).id],
-    nodeSecurityGroupIds: [],
-  };
-  provisionInstance(lab, namesake, { nodePool: "app", nodeClass: "app" });
-  provisionStack(lab, namesake, "ingress.k8s.aws", "default/web");
-  const before = lab.inventory();
-
-  let controllers!: Controllers;
-  lab.onCluster(async (cluster) => {
-    controllers = await lab.startControllers(cluster, { installedByHelm: true, cleanupMs: 4000 });
-  });
-  const tf = await workspace(lab, files);
-  await tf.apply();
-  const { karpenter, loadBalancer, service } = controllers;
-  await karpenter.addNodePool("batch", { role: "batch-nodes" });
-  await Promise.all([
-    loadBalancer.addIngress("shop"),
-    loadBalancer.addService("api"),
-    loadBalancer.addGateway("edge"),
-    service.addService("old"),
-    service.addService("tcp", "nlb"),
-  ]);
-  const cluster = lab.cluster("demo");
-  await vi.waitFor(
-    () => expect([...lab.elb.loadBalancers.values()].filter((each) => each.vpcId === cluster.vpcId)).toHaveLength(6),
-    30_000,
-  );
-  return { lab, tf, cluster, before };
 }
 
 test("the guide's wiring is the example's", ({ expect }) => {
   const linesOf = (hcl: string) => hcl.split("\n").map((line) => line.replace(/ +/g, " "));
   const snippets = ["Wiring the cleanup", "Wiring the wait"].flatMap((heading) => guideBlocks("teardown", heading));
-  const example = linesOf(read("../../examples/teardown")["main.tf"]);
+  const lines = linesOf(example("teardown")["main.tf"]);
 
-  expect(snippets.flatMap(linesOf).filter((line) => !example.includes(line))).toEqual([]);
+  expect(snippets.flatMap(linesOf).filter((line) => !lines.includes(line))).toEqual([]);
 });
 
-describe.concurrent.each(CHECKOUTS ? (["stand-in", "real"] as const) : (["stand-in"] as const))(
-  "examples/teardown, %s module",
-  (kind) => {
-    withRealApi("is destroyed by one command, with nothing left", SLOW, async (context) => {
+const withVersion20 = modules(21, 20).filter(({ kind, major }) => kind === "real" || major === 21);
+
+describe.concurrent.each(withVersion20)("examples/teardown, $kind module $major", (module) => {
+  withRealApi("is destroyed by one command, with nothing left", SLOW, async (context) => {
+    const { expect } = context;
+    const { lab, tf, makeBusy, before, everything } = await teardownStack(module, teardownExample(module), context);
+    await applyPlanOfAnotherRole(tf);
+    await makeBusy();
+
+    await tf.destroy();
+
+    expect(tf.state()).toEqual({});
+    expect(everything()).toEqual(before);
+    // The release's objects were finished by their controllers, which were still installed and had their route to AWS.
+    const finalized = lab.record.of("finalizer");
+    expect(finalized.map(({ kind }) => kind).sort()).toEqual(["EC2NodeClass", "Ingress", "NodeClaim", "NodeClaim"]);
+    const first = (actions: RegExp) => lab.record.of("aws").find(({ action }) => actions.test(action)).index;
+    expect(first(/DeleteRoute|DisassociateRouteTable|DeleteNatGateway/)).toBeGreaterThan(finalized.at(-1).index);
+    const gone = lab.record.of("cluster").findLast(({ what }) => what === "DELETED");
+    expect(first(/TerminateInstances|DeleteLoadBalancer/)).toBeGreaterThan(gone.index);
+    expect(first(/DetachInternetGateway/)).toBeGreaterThan(first(/DeleteLoadBalancer/));
+  });
+});
+
+describe.concurrent.each(modules(21))("examples/teardown, $kind module $major", (module) => {
+  withRealApi(
+    "is reached from 0.2.0's wiring with nothing replaced, which frees the NAT gateway",
+    SLOW,
+    async (context) => {
       const { expect } = context;
-      const { lab, tf, before } = await busyStack(configuration(kind), context);
+      const files = teardownExample(module);
+      const oldWiring = files["main.tf"]
+        .replace("[module.vpc.public_subnets, module.vpc.igw_id]", "[module.vpc]")
+        .replace(/^ +module.vpc, module.eks.*\n/m, "");
+      const { tf } = await teardownStack(module, { ...files, "main.tf": oldWiring }, context, "tofu");
+      const replacement = { args: [`-replace=${NAT_GATEWAY}`] };
+      await tf.apply();
 
+      tf.write(files["main.tf"]);
+      expect((await tf.apply()).text).toContain("0 added, 0 changed, 0 destroyed");
+      const { id } = tf.state()[NAT_GATEWAY];
+      expect((await tf.apply(replacement)).text).toContain("1 added, 1 changed, 1 destroyed");
+      expect(tf.state()[NAT_GATEWAY].id).not.toBe(id);
+
+      tf.write(oldWiring);
+      expect((await tf.apply({ ...replacement, fails: true })).text).toContain("Resource.AlreadyAssociated");
+    },
+  );
+
+  withRealApi(
+    "meets DependencyViolation without our resources, until the cleanup command has run",
+    SLOW,
+    async (context) => {
+      const { expect } = context;
+      const files = impatient(withoutOurProvider(teardownExample(module)));
+      const { lab, tf, makeBusy, before, everything } = await teardownStack(module, files, context);
+      await tf.apply();
+      await makeBusy();
+      const cluster = lab.cluster(NAME);
+
+      expect((await tf.destroy({ fails: true })).text).toContain("DependencyViolation");
+      expect(cluster.status).toBe("DELETED");
+
+      const [, ...args] = guideBlocks("teardown", "A destroy that is stuck now", "sh").at(-1).trim().split(" ");
+      const filledIn = args.map((arg) => arg.replace("demo", NAME).replace(/^vpc-.*/, cluster.vpcId));
+      const swept = await command(tf, filledIn, { AWS_REGION: lab.region });
+      expect(swept.code, swept.text).toBe(0);
       await tf.destroy();
-
-      expect(tf.state()).toEqual({});
-      expect(lab.inventory()).toEqual(before);
-      // The release's objects were finished by their controllers, so those were still installed.
-      expect(
-        lab.record
-          .of("finalizer")
-          .map(({ kind }) => kind)
-          .sort(),
-      ).toEqual(["EC2NodeClass", "Ingress", "NodeClaim", "NodeClaim"]);
-      const gone = lab.record.of("cluster").findLast(({ what }) => what === "DELETED");
-      const swept = lab.record.of("aws").find(({ action }) => /TerminateInstances|DeleteLoadBalancer/.test(action));
-      expect(swept.index).toBeGreaterThan(gone.index);
-    });
-
-    withRealApi(
-      "meets DependencyViolation without our resources, until the cleanup command has run",
-      SLOW,
-      async (context) => {
-        const { expect } = context;
-        const { lab, tf, cluster, before } = await busyStack(withoutOurResources(configuration(kind)), context);
-
-        expect((await tf.destroy({ fails: true })).text).toContain("DependencyViolation");
-        expect(cluster.status).toBe("DELETED");
-
-        const [, ...args] = guideBlocks("teardown", "A destroy that is stuck now", "sh").at(-1).trim().split(" ");
-        const swept = await command(
-          tf,
-          args.map((arg) => (arg.startsWith("vpc-") ? cluster.vpcId : arg)),
-        );
-        expect(swept.code, swept.text).toBe(0);
-        await tf.destroy();
-        expect(lab.inventory()).toEqual(before);
-      },
-    );
-  },
-);
+      expect(everything()).toEqual(before);
+    },
+  );
+});

@@ -3,14 +3,37 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { TestContext } from "vitest";
 import { program } from "../../scripts/setup.mjs";
+import { DEFAULT_SUBNET, DEFAULT_VPC } from "../lab/aws/network.ts";
 import { Command } from "../support/command.ts";
 import { type Cli, Lab, withRealApi, workspace } from "../support/index.ts";
-import { example, watchKubernetesHosts } from "./accounts.ts";
+import { applyPlanOfAnotherRole, example, watchKubernetesHosts } from "./accounts.ts";
 import { ADMINS, DEPLOYER, mapped, writes } from "./stacks.ts";
 
 const SETTINGS = "/api/v1/namespaces/default/configmaps";
 const NO_CLUSTER_YET = "https://eks-cluster-does-not-exist-yet.invalid";
-const VARS = { subnet_ids: ["subnet-1", "subnet-2"], admin_role_arn: ADMINS };
+const VARS = {
+  vpc_id: DEFAULT_VPC,
+  subnet_ids: [DEFAULT_SUBNET],
+  deployer_role_arn: DEPLOYER,
+  admin_role_arn: ADMINS,
+};
+
+/** What matters in the chart of the load balancer controller. No pod answers the webhook. */
+const LOAD_BALANCER_CHART = `
+apiVersion: v1
+kind: ServiceAccount
+metadata: { name: aws-load-balancer-controller, namespace: kube-system }
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: { name: aws-load-balancer-webhook }
+webhooks:
+  - name: ingress.elbv2.k8s.aws
+    clientConfig: { service: { name: webhook, namespace: kube-system } }
+    rules: [{ apiGroups: [networking.k8s.io], apiVersions: [v1], resources: [ingresses], operations: [CREATE, UPDATE] }]
+    admissionReviewVersions: [v1]
+    sideEffects: None
+`;
 
 const CREATION = [
   "cluster demo ACTIVE",
@@ -41,7 +64,8 @@ async function createdStack(cli: Cli, { expect, onTestFinished }: TestContext) {
   const tf = await workspace(lab, example("complete"), { cli });
   const hosts = watchKubernetesHosts(tf);
 
-  await tf.apply({ vars: VARS });
+  lab.ec2.freePlan = true;
+  await applyPlanOfAnotherRole(tf, VARS);
   expect(milestones(lab, 0)).toEqual(CREATION);
   expect(hosts()).toEqual([NO_CLUSTER_YET, lab.cluster("demo").endpoint]);
 
@@ -127,6 +151,9 @@ withRealApi.concurrent(
 
     const life = await run(`terraform init; terraform apply -auto-approve
       aws eks update-kubeconfig --name demo; kubectl get configmap settings
+      kubectl create -f ${shell.file("chart.yaml", LOAD_BALANCER_CHART)}
+      kubectl create ingress shop --class alb --default-backend shop:80
+      kubectl wait ingress/shop --for 'jsonpath={.metadata.finalizers[0]}' --timeout 2m
       terraform destroy -auto-approve`);
     expect(life.code, life.text).toBe(0);
     expect(other.record.of("aws")).toEqual([]);
@@ -135,6 +162,8 @@ withRealApi.concurrent(
       /demo is ACTIVE.*created aws-auth.*joined.*POST \S+configmaps on demo.* left.*deleted aws-auth.*demo is DELETED/s,
     );
 
+    expect(server.output).toMatch(/demo is DELETED.*load balancer \S+ is deleted/s);
+
     shell.write('resource "aws_cloudwatch_log_group" "this" {}');
     const refusal = await run("terraform apply -auto-approve");
     expect(refusal.text).toContain("The lab does not implement logs:CreateLogGroup");
@@ -142,6 +171,7 @@ withRealApi.concurrent(
 
     server.interrupt();
     expect(await server.result).toMatchObject({ code: 0, text: expect.stringContaining("The lab has ended") });
+    expect(server.output).toContain("Nothing was left");
     expect(existsSync(script)).toBe(false);
   },
 );

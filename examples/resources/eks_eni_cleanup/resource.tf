@@ -1,6 +1,6 @@
 resource "aws_security_group" "nodes" {
   name   = "nodes"
-  vpc_id = aws_eks_cluster.this.vpc_config[0].vpc_id
+  vpc_id = aws_vpc.this.id # not read from the cluster, or the group would be destroyed before it
 }
 
 resource "eks_eni_cleanup" "this" {

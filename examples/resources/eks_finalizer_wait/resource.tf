@@ -1,15 +1,8 @@
-resource "helm_release" "karpenter" {
-  name       = "karpenter"
-  namespace  = "kube-system"
-  repository = "oci://public.ecr.aws/karpenter"
-  chart      = "karpenter"
-}
-
 resource "eks_finalizer_wait" "this" {
   cluster_name = aws_eks_cluster.this.name
 
-  # The controllers, and whatever they need in order to work: their nodes, IAM roles and policies.
-  depends_on = [helm_release.karpenter]
+  # The controllers, and all that they need: their route to AWS, their nodes and their permissions.
+  depends_on = [helm_release.karpenter, aws_route.nat, aws_autoscaling_group.nodes, aws_iam_role_policy.karpenter]
 }
 
 resource "helm_release" "node_pools" {

@@ -19,10 +19,11 @@ metadata:
   name: app
 spec:
   limits:
-    cpu: 8
+    cpu: 2
   template:
     spec:
       nodeClassRef: { group: karpenter.k8s.aws, kind: EC2NodeClass, name: app }
       terminationGracePeriod: 5m # so that no disruption budget can hold a node for ever
       requirements:
-        - { key: kubernetes.io/arch, operator: In, values: [amd64] }
+        - { key: karpenter.sh/capacity-type, operator: In, values: [on-demand] }
+        - { key: node.kubernetes.io/instance-type, operator: In, values: [t3.small] }
