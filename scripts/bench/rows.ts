@@ -1,7 +1,8 @@
 import { conflicts, nodeGuard } from "./requests.ts";
 import { clusters, hundredsOfRoles, thousandsOfRoles } from "./scale.ts";
 import { awsCli, handshake, plan, profile } from "./start-up.ts";
-import { sweep } from "./sweep.ts";
+import { waiting } from "./sweep/waiting.ts";
+import { smallSweep, sweep } from "./sweep.ts";
 import type { Line } from "./table.ts";
 import { wait } from "./wait.ts";
 import { wake } from "./wake.ts";
@@ -19,5 +20,7 @@ export const ROWS: Record<string, () => Promise<Line[]>> = {
   clusters,
   wake,
   sweep,
+  "sweep-small": smallSweep,
+  "sweep-waiting": waiting,
   wait,
 };

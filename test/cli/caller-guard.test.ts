@@ -77,6 +77,7 @@ test("a caller with an access entry may drop its mapping", async () => {
   const tf = await workspace(lab, awsAuth(self(ci.arn, "system:masters")), { caller: ci });
   await tf.apply();
   cluster.accessEntries.create(ci, { policy: "AmazonEKSClusterAdminPolicy" });
+  await cluster.accessEntries.settled();
   cluster.forgetTokens();
 
   tf.write(awsAuth(roles("ann")));
