@@ -11,7 +11,6 @@ import { type Cluster, membersOf, NODE_TYPES } from "../stack.ts";
 import { type Block, blocksOf, type Instance, isObject, type State, text, texts, unique, valuesAt } from "../state.ts";
 
 const NODE_ARGUMENTS = ["node_roles", "windows_node_roles", "fargate_roles"];
-const CONSEQUENCE = "A destroy can remove their mapping while they still run, and they then cannot drain or leave.";
 
 export const awsAuthGoesEarly: Rule = {
   id: "aws-auth-goes-early",
@@ -72,11 +71,14 @@ function problem(state: State, cluster: Cluster, owner: Instance, nodes: readonl
     `Hand aws-auth over to eks_aws_auth, as the guide "Coming from other tools" shows, and run check again. This prints the resource:`,
     `terraform-provider-eks export --cluster-name ${shellQuote(cluster.name)}`,
   );
+  const consequence = isOurs
+    ? "A destroy can reach it while they still run. It then has to wait for them, and leaves the mapping behind if they outlast drain_grace."
+    : "A destroy can remove the mapping while they still run, and they then cannot drain or leave.";
   const blocks = blocksOf(nodes);
   const canStay = isOurs || blocks.every((block) => !eksModuleOf(state, block) && !goesBefore(owner, { block }));
   return {
     concerns: [...nodes, owner],
-    message: `These nodes do not depend on ${owner.address}, which maps their role. ${CONSEQUENCE}`,
+    message: `These nodes do not depend on ${owner.address}, which maps their role. ${consequence}`,
     fix: canStay
       ? unique([...writeOutRoles(owner, blocks), ...blocks.flatMap((block) => nodesAfter(state, block, owner))])
       : [moveToUs],

@@ -41,14 +41,14 @@ function addWait(state: State, clusters: readonly Cluster[]): string[] {
     clusters.flatMap((cluster) => [...needsOfControllers(state, cluster), ...terraformsAccess(state, cluster)]),
   );
   const resources = clusters.flatMap(({ resource }) => resource ?? []);
+  const controllerPaths = clusters.flatMap(controllersOf).map(({ block }) => block.path);
   const [first] = resources;
   const name = clusters[0]?.name ?? "";
   const site = first && editableSiteOf(state, first.block);
-  // A cluster in a repeated module gets its wait there, and any other where all that it needs can be named.
+  // A cluster in a repeated module gets its wait there, and any other beside its controllers.
   const isRepeated =
     site && unique(resources.map(({ moduleKeys }) => String(moduleKeys.slice(0, site.scope.length)))).length > 1;
-  const path =
-    site?.scope.slice(0, isRepeated ? undefined : sharedDepth(site.scope, ...needs.map((need) => need.path))) ?? [];
+  const path = site?.scope.slice(0, isRepeated ? undefined : sharedDepth(site.scope, ...controllerPaths)) ?? [];
 
   const type = "eks_finalizer_wait";
   const wait = { path, type, name: labelFor(state, type, path, site ?? name), createBeforeDestroy: false };

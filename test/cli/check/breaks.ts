@@ -30,6 +30,17 @@ export const OWN_MODULES = {
       name = "shop"
       lifecycle { create_before_destroy = true }
     }\n`,
+  "platform/main.tf": `
+    variable "vpc_id" {}
+    variable "subnet_ids" {}
+    module "eks" {
+      source     = "../vendor/eks"
+      name       = "nested"
+      vpc_id     = var.vpc_id
+      subnet_ids = var.subnet_ids
+    }
+    provider "helm" { host = module.eks.cluster_name }
+    resource "helm_release" "gitops" { chart = "argo-cd" }\n`,
   "gateways/main.tf": `
     variable "vpc_id" {}
     resource "aws_internet_gateway" "main" { vpc_id = var.vpc_id }
@@ -131,6 +142,16 @@ export const BREAKS: Record<string, [id: string, address: string, hcl: string]> 
     "no-wait",
     "module.NAME.aws_eks_cluster.this[0]",
     modules(...WITHOUT_WAIT, ...AUTO_MODE, blockOf("helm_release", "NAME_app"), ""),
+  ],
+  nested: [
+    "no-wait",
+    "module.NAME.helm_release.gitops",
+    `${FROM_MODULES.split('module "NAME" {')[0]}
+    module "NAME" {
+      source     = "./platform"
+      vpc_id     = module.NAME_net.vpc_id
+      subnet_ids = ${THROUGH_CLEANUP}
+    }`,
   ],
   release: ["controller-goes-early", "helm_release.NAME_controller", modules(", helm_release.NAME_controller", "")],
   inverted: [

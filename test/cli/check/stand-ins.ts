@@ -20,6 +20,8 @@ const iamArn =
   ({ name }, lab) => ({ arn: `arn:aws:iam::${lab.account}:${kind}/${name}` });
 const withId = (prefix) => () => ({ id: resourceId(prefix) });
 
+const addressesInUse = new Set();
+
 const TYPES = {
   aws_vpc: {
     fields: texts("region"),
@@ -41,7 +43,16 @@ const TYPES = {
   },
   aws_internet_gateway: { fields: texts("vpc_id"), create: withId("igw") },
   aws_eip: { create: withId("eipalloc") },
-  aws_nat_gateway: { fields: texts("allocation_id subnet_id"), create: withId("nat") },
+  aws_nat_gateway: {
+    fields: texts("allocation_id subnet_id"),
+    create({ allocation_id }) {
+      if (addressesInUse.has(allocation_id))
+        throw new Error(`Elastic IP address ${allocation_id} is already associated`);
+      if (allocation_id) addressesInUse.add(allocation_id);
+      return { id: resourceId("nat") };
+    },
+    delete: ({ allocation_id }) => addressesInUse.delete(allocation_id),
+  },
   aws_route_table: { fields: texts("vpc_id") },
   aws_route: { fields: texts("route_table_id destination_cidr_block gateway_id nat_gateway_id") },
   aws_route_table_association: { fields: texts("route_table_id subnet_id") },
@@ -108,9 +119,8 @@ const TYPES = {
   time_sleep: { fields: { create_duration: text, triggers: map } },
 };
 
-/** What a test adds to the making or deleting of a resource. */
+/** What a test adds to the deletion of a resource. */
 export interface Hooks {
-  create?(type: string, config): unknown;
   delete?(type: string, state): unknown;
 }
 
@@ -131,8 +141,9 @@ function resource(name: string, { fields = {}, create, delete: remove }, hooks: 
     plan: (config, prior) => ({ ...config, ...outputsOf(prior?.state) }),
     apply: (config, prior, { client: lab }) =>
       reporting(async () => {
+        if (prior && name === "aws_security_group")
+          lab.ec2.securityGroups.get(prior.state.id).tags = { ...config.tags };
         if (prior) return { state: { ...config, ...outputsOf(prior.state) } };
-        await hooks.create?.(name, config);
         return { state: { ...config, id: resourceId("id"), ...(await create?.(config, lab)) } };
       }),
     read: (prior) => prior,
