@@ -2,6 +2,10 @@ import { canonicalArn } from "../aws/arn.ts";
 import { type Cluster, membersOf } from "./stack.ts";
 import { type Instance, type State, text, texts, valuesAt } from "./state.ts";
 
+const CALLER = "data.aws_caller_identity";
+
+const callerArnsOf = (caller: Instance): string[] => texts(caller, "arn").map(canonicalArn);
+
 export function administratorsOf(cluster: Cluster): Instance[] {
   return membersOf(cluster, "aws_eks_access_policy_association").filter((association) =>
     text(association, "policy_arn")?.endsWith("/AmazonEKSClusterAdminPolicy"),
@@ -11,12 +15,9 @@ export function administratorsOf(cluster: Cluster): Instance[] {
 /** The administrator policies that Terraform itself may rely on. */
 export function terraformsAccess(state: State, cluster: Cluster): Instance[] {
   const administrators = administratorsOf(cluster);
-  const callers = state.all("data.aws_caller_identity").flatMap((caller) => texts(caller, "arn").map(canonicalArn));
-  if (callers.length > 0) {
-    return administrators.filter((association) =>
-      callers.includes(canonicalArn(text(association, "principal_arn") ?? "")),
-    );
-  }
+  const isCaller = (association: Instance): boolean =>
+    state.find(CALLER, callerArnsOf, canonicalArn(text(association, "principal_arn") ?? "")).length > 0;
+  if (state.has(CALLER)) return administrators.filter(isCaller);
   const { resource } = cluster;
   const isCreatorShutOut =
     resource && valuesAt(resource, "access_config.bootstrap_cluster_creator_admin_permissions").includes(false);

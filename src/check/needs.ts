@@ -95,9 +95,9 @@ function identitiesOf(state: State, cluster: Cluster): Instance[] {
     SERVICE_ACCOUNT.test(text(association, "service_account") ?? ""),
   );
   const issuer = cluster.resource && text(cluster.resource, "identity.oidc.issuer")?.replace("https://", "");
-  const trusting = (issuer ? state.mentioning("aws_iam_role", "assume_role_policy", ISSUER, issuer) : []).filter(
-    (role) => SERVICE_ACCOUNT.test(text(role, "assume_role_policy") ?? ""),
-  );
+  const trusting = state
+    .find("aws_iam_role", issuersTrustedBy, issuer)
+    .filter((role) => SERVICE_ACCOUNT.test(text(role, "assume_role_policy") ?? ""));
   const roles = [
     ...associations.flatMap((association) => texts(association, "role_arn")),
     ...addOnsOf(cluster).flatMap((addOn) => [
@@ -108,10 +108,14 @@ function identitiesOf(state: State, cluster: Cluster): Instance[] {
   ];
   return [
     ...associations,
-    ...(trusting.length > 0 ? state.where("aws_iam_openid_connect_provider", "url", issuer) : []),
+    ...(trusting.length > 0 ? state.where("aws_iam_openid_connect_provider", "url", issuer, `https://${issuer}`) : []),
     ...state.where("aws_iam_role", "name", ...roles.map(nameIn)),
     ...policiesOf(state, roles),
   ];
+}
+
+function issuersTrustedBy(role: Instance): string[] {
+  return text(role, "assume_role_policy")?.match(ISSUER) ?? [];
 }
 
 function addOnsOf(cluster: Cluster): Instance[] {

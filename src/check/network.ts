@@ -26,7 +26,8 @@ export function heldByLeftovers(state: State, cluster: Cluster, vpcId: string | 
     PUBLIC_TAG in tagsOf(subnet) || INTERNAL_TAG in tagsOf(subnet) || (isUntagged && isPublic(state, subnet));
   return unique([
     ...state.where("aws_subnet", "id", ...hosts.flatMap(subnetsOf), ...named),
-    ...subnets.filter((subnet) => isTaggedFor(cluster, subnet) || isForLoadBalancers(subnet)),
+    ...taggedFor(state, "aws_subnet", cluster, vpcId),
+    ...subnets.filter(isForLoadBalancers),
     ...state.where("aws_internet_gateway", "vpc_id", vpcId),
     ...state.where("aws_internet_gateway_attachment", "vpc_id", vpcId),
     ...state.where("aws_eip", "id", ...named),
@@ -37,7 +38,7 @@ export function heldByLeftovers(state: State, cluster: Cluster, vpcId: string | 
 /** The security groups that controllers find by a tag, or that a Kubernetes object names. */
 export function groupsOfControllers(state: State, cluster: Cluster, vpcId: string | undefined): Instance[] {
   return unique([
-    ...state.where("aws_security_group", "vpc_id", vpcId).filter((group) => isTaggedFor(cluster, group)),
+    ...taggedFor(state, "aws_security_group", cluster, vpcId),
     ...state.where("aws_security_group", "id", ...idsInObjects(cluster)),
   ]);
 }
@@ -79,9 +80,15 @@ function isPublic(state: State, subnet: Instance): boolean {
   return defaultRouteOf(state, text(subnet, "id")).targets.some((id) => id.startsWith("igw-"));
 }
 
-function isTaggedFor({ name }: Cluster, instance: Instance): boolean {
-  const tags = tagsOf(instance);
-  return tags[DISCOVERY_TAG] === name || OWNED + name in tags;
+function clustersTaggedOn(instance: Instance): string[] {
+  return Object.entries(tagsOf(instance)).flatMap(([key, value]) => {
+    if (key === DISCOVERY_TAG) return value;
+    return key.startsWith(OWNED) ? key.slice(OWNED.length) : [];
+  });
+}
+
+function taggedFor(state: State, type: string, { name }: Cluster, vpcId: string | undefined): Instance[] {
+  return state.find(type, clustersTaggedOn, name).filter((each) => text(each, "vpc_id") === vpcId);
 }
 
 function idsInObjects({ objects }: Cluster): string[] {

@@ -36,8 +36,8 @@ export function readState(bytes: Uint8Array): State {
         provider: typeof provider === "string" ? provider : "",
         instances: [],
         dependencies: new Set(),
-        dependents: new Set(),
-        absentDependencies: new Set(),
+        dependents: [],
+        recordedDependencies: listOf(dependencies),
         createBeforeDestroy: false,
       };
       blocks.set(address, block);
@@ -53,11 +53,9 @@ export function readState(bytes: Uint8Array): State {
     for (const address of addresses) {
       if (typeof address !== "string") throw damaged();
       const dependency = blocks.get(address);
-      if (!dependency) block.absentDependencies.add(address);
-      else if (dependency !== block) {
-        block.dependencies.add(dependency);
-        dependency.dependents.add(block);
-      }
+      if (!dependency || dependency === block || block.dependencies.has(dependency)) continue;
+      block.dependencies.add(dependency);
+      dependency.dependents.push(block);
     }
   }
   return new State([...blocks.values()]);

@@ -10,9 +10,9 @@ export interface Block {
   readonly provider: string;
   readonly instances: Instance[];
   readonly dependencies: Set<Block>;
-  readonly dependents: Set<Block>;
-  /** The addresses of dependencies that have no instance, such as those with `count = 0`. */
-  readonly absentDependencies: Set<string>;
+  readonly dependents: Block[];
+  /** As its first instance has them, with those that have no instance, as under `count = 0`. */
+  readonly recordedDependencies: readonly unknown[];
   /** Its own, or inherited from a dependent. */
   createBeforeDestroy: boolean;
 }
@@ -29,13 +29,16 @@ export interface Instance {
   readonly attributes: unknown;
 }
 
+type KeysOf = (instance: Instance) => readonly string[];
+
 /** The resources of one state, indexed so that no rule has to scan them all for each cluster. */
 export class State {
   readonly instances: readonly Instance[];
   readonly #byType: ReadonlyMap<string, Instance[]>;
   readonly #byModule: ReadonlyMap<string, Block[]>;
   readonly #byAddress: ReadonlyMap<string, Block>;
-  readonly #indexes = new Map<string, ReadonlyMap<string, Instance[]>>();
+  readonly #indexes = new Map<KeysOf, Map<string, Map<string, Instance[]>>>();
+  readonly #readers = new Map<string, KeysOf>();
 
   constructor(blocks: readonly Block[]) {
     this.instances = blocks.flatMap(({ instances }) => instances);
@@ -44,22 +47,27 @@ export class State {
     this.#byAddress = new Map(blocks.map((block) => [block.address, block]));
   }
 
+  has(type: string): boolean {
+    return this.#byType.has(type);
+  }
+
   all(...types: readonly string[]): Instance[] {
     return types.flatMap((type) => this.#byType.get(type) ?? []);
   }
 
   /** The instances of a type that have one of these values at an attribute's path. */
   where(type: string, path: string, ...values: readonly (string | undefined)[]): Instance[] {
-    const index = this.#index(`${type} ${path}`, type, (each) => texts(each, path));
-    return unique(values.flatMap((value) => (value && index.get(value)) || []));
+    const keysOf = this.#readers.get(path) ?? ((each: Instance) => texts(each, path));
+    this.#readers.set(path, keysOf);
+    return this.find(type, keysOf, ...values);
   }
 
-  /** The instances of a type in whose attribute a global pattern finds this value. */
-  mentioning(type: string, path: string, pattern: RegExp, value: string): Instance[] {
-    const index = this.#index(`${type} ${path} ${pattern}`, type, (each) =>
-      unique(text(each, path)?.match(pattern) ?? []),
-    );
-    return index.get(value) ?? [];
+  /** The instances of a type for which `keysOf` gives one of these values. Each function gets an index. */
+  find(type: string, keysOf: KeysOf, ...values: readonly (string | undefined)[]): Instance[] {
+    const byType = this.#indexes.get(keysOf) ?? new Map<string, Map<string, Instance[]>>();
+    const index = byType.get(type) ?? indexBy(this.all(type), keysOf);
+    this.#indexes.set(keysOf, byType.set(type, index));
+    return unique(values.flatMap((value) => (value && index.get(value)) || []));
   }
 
   block(path: readonly string[], localAddress: string): Block | undefined {
@@ -69,12 +77,6 @@ export class State {
   /** The blocks of a module and of the modules that it calls. */
   inModule(path: readonly string[]): readonly Block[] {
     return this.#byModule.get(addressIn(path)) ?? [];
-  }
-
-  #index(name: string, type: string, keysOf: (instance: Instance) => string[]): ReadonlyMap<string, Instance[]> {
-    const index = this.#indexes.get(name) ?? indexBy(this.all(type), keysOf);
-    this.#indexes.set(name, index);
-    return index;
   }
 }
 

@@ -35,14 +35,7 @@ export function outputFor(state: State, block: Block): string | undefined {
 
 function isVpcModule(state: State, path: readonly string[]): boolean {
   const secondaryRanges = "aws_vpc_ipv4_cidr_block_association.this";
-  return (
-    path.length > 0 &&
-    SUBNET_KINDS.some((kind) => {
-      const subnets = state.block(path, `aws_subnet.${kind}`);
-      return (
-        subnets &&
-        (state.block(path, secondaryRanges) || subnets.absentDependencies.has(addressIn(path, secondaryRanges)))
-      );
-    })
-  );
+  const followsRanges = (kind: string) =>
+    state.block(path, `aws_subnet.${kind}`)?.recordedDependencies.includes(addressIn(path, secondaryRanges));
+  return path.length > 0 && SUBNET_KINDS.some(followsRanges);
 }

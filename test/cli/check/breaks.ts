@@ -82,6 +82,12 @@ export const BREAKS: Record<string, [id: string, address: string, hcl: string]> 
     "eks_cluster_cleanup.NAME",
     `${resources("vpc_id       = aws_vpc.NAME.id", "vpc_id = aws_vpc.NAME_other.id")}\nresource "aws_vpc" "NAME_other" {}`,
   ],
+  abroad: [
+    "cleanup-mismatch",
+    "eks_cluster_cleanup.NAME",
+    `${resources("vpc_id       = aws_vpc.NAME.id", 'vpc_id = aws_vpc.NAME_other.id\nregion = "eu-west-1"')}
+    resource "aws_vpc" "NAME_other" { region = "eu-west-1" }`,
+  ],
   beside: [
     "cleanup-too-early",
     "eks_cluster_cleanup.NAME",
@@ -166,12 +172,36 @@ export const BREAKS: Record<string, [id: string, address: string, hcl: string]> 
     "aws_iam_role_policy_attachment.NAME",
     modules("aws_eks_pod_identity_association.NAME, aws_iam_role_policy_attachment.NAME, ", ""),
   ],
+  federated: [
+    "controller-goes-early",
+    "aws_iam_role_policy_attachment.NAME_irsa",
+    `${modules()}
+    resource "aws_iam_openid_connect_provider" "NAME" { url = "oidc.eks.us-west-2.amazonaws.com/id/NAME" }
+    resource "aws_iam_role" "NAME" {
+      name               = "NAME-irsa"
+      assume_role_policy = jsonencode({ "\${aws_iam_openid_connect_provider.NAME.url}:sub" = "system:serviceaccount:kube-system:karpenter" })
+    }
+    resource "aws_iam_role_policy_attachment" "NAME_irsa" { role = aws_iam_role.NAME.name }`,
+  ],
   policies: [
     "controller-goes-early",
     "module.NAME.aws_iam_role_policy_attachment.eks_auto[0]",
     modules(...AUTO_MODE, "module.NAME, ", "", ", helm_release.NAME_controller", ""),
   ],
   loose: ["workload-not-awaited", "helm_release.NAME_app", modules(AFTER_WAIT, "")],
+  exposed: [
+    "workload-not-awaited",
+    "kubernetes_service_v1.NAME",
+    `${modules()}
+    provider "kubernetes" { host = module.NAME.cluster_name }
+    resource "kubernetes_namespace_v1" "NAME" {
+      metadata = [{ name = "shop" }]
+    }
+    resource "kubernetes_service_v1" "NAME" {
+      spec       = [{ type = "LoadBalancer" }]
+      depends_on = [kubernetes_namespace_v1.NAME]
+    }`,
+  ],
   inside: ["workload-not-awaited", "module.NAME_apps.helm_release.shop", modules() + ownModule("apps")],
   entangled: ["workload-not-awaited", "module.NAME_mixed.helm_release.shop", modules() + ownModule("mixed")],
   unmapped: ["aws-auth-goes-early", "aws_autoscaling_group.NAME", resources("[eks_aws_auth.NAME]", "[]")],

@@ -74,6 +74,7 @@ export const THIRD_PARTY = {
       vpc_config     = [{ subnet_ids = coalescelist(var.control_plane_subnet_ids, var.subnet_ids), vpc_id = var.vpc_id }]
       access_config  = [{ authentication_mode = "API_AND_CONFIG_MAP", bootstrap_cluster_creator_admin_permissions = false }]
       compute_config = [{ enabled = var.auto_mode, node_role_arn = "arn:aws:iam::111122223333:role/\${var.name}-auto" }]
+      identity       = [{ oidc = [{ issuer = "https://oidc.eks.us-west-2.amazonaws.com/id/\${var.name}" }] }]
       depends_on     = [aws_security_group.node]
     }
     resource "aws_iam_role_policy_attachment" "eks_auto" {
