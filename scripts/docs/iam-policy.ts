@@ -23,8 +23,7 @@ export function iamPolicy(part: "sweep" | "volumes"): string {
   const Statement = merged([...(part === "sweep" ? readStatements() : []), ...changes]).map((each) => {
     const Condition: Record<string, Record<string, string>> = {};
     for (const [operator, key, value] of each.tests) Condition[operator] = { ...Condition[operator], [key]: value };
-    const Action = [...new Set(each.actions)].sort();
-    const Resource = [...new Set(each.resources)];
+    const [Action, Resource] = [shortest(each.actions.toSorted()), shortest(each.resources)];
     return { Effect: "Allow", Action, Resource, ...(each.tests.length > 0 && { Condition }) };
   });
   return `${JSON.stringify({ Version: "2012-10-17", Statement }, undefined, 2)}\n`;
@@ -42,9 +41,9 @@ function readStatements(): Statement[] {
 
 function statementsFor({ marks }: LeftoverKind, { calls, on, takesVpc, onUnmarked }: Change): Statement[] {
   const actions = calls.map(({ action }) => action);
-  const resources = on.map((resource) => arnOf(actions[0] ?? "", resource));
-  // A shared VPC has its owner's account in its ARN.
-  const inVpc: Test[] = takesVpc ? [["ArnLike", "ec2:Vpc", arnOf("ec2:", `vpc/${VPC}`)]] : [];
+  const resources = on.map((resource) => arnOf(actions[0] ?? "", resource, takesVpc ? "*" : REGION));
+  // A VPC's id implies its region, and a shared one has its owner's account in its ARN.
+  const inVpc: Test[] = takesVpc ? [["ArnLike", "ec2:Vpc", arnOf("ec2:", `vpc/${VPC}`, "*")]] : [];
   const alternatives = onUnmarked ? [[]] : marks.map(testsFor);
   const implies = (tests: Test[], other: Test[]): boolean =>
     other.length < tests.length && other.every((test) => tests.some((each) => `${each}` === `${test}`));
@@ -54,18 +53,24 @@ function statementsFor({ marks }: LeftoverKind, { calls, on, takesVpc, onUnmarke
 }
 
 function testsFor({ clusterTag, mayInherit, tags = {} }: Mark): Test[] {
-  const [key, value] = clusterTag === OWNED ? [OWNED + NAME, "owned"] : [clusterTag, NAME];
   const tests = Object.entries(tags).map(([tag, wanted]): Test => {
     return wanted === true
       ? ["Null", `aws:ResourceTag/${tag}`, "false"]
       : ["StringEquals", `aws:ResourceTag/${tag}`, wanted];
   });
+  if (clusterTag === undefined) return tests;
+  const [key, value] = clusterTag === OWNED ? [OWNED + NAME, "owned"] : [clusterTag, NAME];
   return [[mayInherit ? "StringEqualsIfExists" : "StringEquals", `aws:ResourceTag/${key}`, value], ...tests];
 }
 
-function arnOf(action: string, resource: string): string {
+function shortest(values: readonly string[]): string | string[] {
+  const [first = "", ...others] = new Set(values);
+  return others.length > 0 ? [first, ...others] : first;
+}
+
+function arnOf(action: string, resource: string, region = REGION): string {
   const [service] = action.split(":");
-  return `arn:*:${service}:${service === "iam" ? "" : REGION}:*:${resource}`;
+  return `arn:*:${service}:${service === "iam" ? "" : region}:*:${resource}`;
 }
 
 /** IAM limits a policy's length, so statements with the same conditions, or none and the same resources, are one. */

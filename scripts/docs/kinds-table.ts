@@ -22,7 +22,11 @@ export function kindsTable(): string {
 function cellsFor({ clusterTag, mayInherit, tags = {}, also }: Mark): string[] {
   const ofTags = Object.entries(tags).map(([key, value]) => `\`${key}${value === true ? "" : `=${value}`}\``);
   return [
-    (clusterTag === OWNED ? "Owned" : `\`${clusterTag}\``) + (mayInherit ? ", or inherited" : ""),
+    sentence(
+      [clusterTag && (clusterTag === OWNED ? "owned" : `\`${clusterTag}\``), mayInherit && "inherited"]
+        .filter(Boolean)
+        .join(", or "),
+    ),
     sentence([...ofTags, ...(also ? [also.text] : [])].join(" and ")),
   ];
 }

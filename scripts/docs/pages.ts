@@ -20,12 +20,14 @@ const KINDS = [
 ];
 
 const POLICY = "examples/resources/eks_cluster_cleanup/iam-policy.json";
+const VOLUMES_POLICY = POLICY.replace(".json", "-volumes.json");
 
 /** The reference pages and the IAM policy as they should be, by path from the project's root. */
 export function referencePages(): Map<string, string> {
   const pages = new Map([
     ["docs/index.md", page("index.md", "eks Provider", "eks Provider", provider, "provider/provider.tf")],
     [POLICY, iamPolicy("sweep")],
+    [VOLUMES_POLICY, iamPolicy("volumes")],
   ]);
   for (const { folder, title, example, types } of KINDS) {
     for (const type of types) {
@@ -45,7 +47,7 @@ export function referencePages(): Map<string, string> {
 export function pagesOnDisk(): Map<string, string> {
   const folders = KINDS.map(({ folder }) => `docs/${folder}`).filter((folder) => existsSync(join(ROOT, folder)));
   const paths = folders.flatMap((folder) => readdirSync(join(ROOT, folder)).map((name) => `${folder}/${name}`));
-  const present = ["docs/index.md", POLICY, ...paths].filter((path) => existsSync(join(ROOT, path)));
+  const present = ["docs/index.md", POLICY, VOLUMES_POLICY, ...paths].filter((path) => existsSync(join(ROOT, path)));
   return new Map(present.map((path) => [path, readFileSync(join(ROOT, path), "utf8")]));
 }
 

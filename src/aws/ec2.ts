@@ -10,6 +10,7 @@ export interface Instance {
   readonly id: string;
   readonly privateDnsName: string;
   readonly state: string;
+  readonly type?: string;
   readonly tags: Tags;
   readonly vpcId?: string;
   readonly profileArn?: string;
@@ -76,6 +77,7 @@ export function listInstances(aws: Aws, ...queries: Filters[]): Promise<Instance
       id: instance.InstanceId ?? "",
       privateDnsName: instance.PrivateDnsName ?? "",
       state: instance.State?.Name ?? "",
+      type: instance.InstanceType,
       tags: tagsOf(instance.Tags),
       vpcId: instance.VpcId,
       profileArn: instance.IamInstanceProfile?.Arn,

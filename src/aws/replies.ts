@@ -21,3 +21,11 @@ export async function deletionOf(reply: Promise<unknown>): Promise<Deletion> {
     throw error;
   }
 }
+
+/** The SDK reads a proxy's page, or an empty body, as a success with nothing in it, and that would mean "none found". */
+export function requireAwsReply(requestBody: unknown, body: Buffer): void {
+  // The query APIs answer in XML that names the action, and the others in JSON.
+  const action = typeof requestBody === "string" && /(?:^|&)Action=(\w+)/.exec(requestBody)?.[1];
+  if (action ? body.includes(`<${action}Response`) : body.toString().trimStart().startsWith("{")) return;
+  throw new Error("the reply is not AWS's, so a proxy or another server has answered in its place");
+}

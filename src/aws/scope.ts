@@ -16,6 +16,7 @@ export interface ClientConfig {
   readonly useDualstackEndpoint: boolean;
   readonly maxAttempts: number | undefined;
   readonly requestHandler: RequestHandler;
+  readonly customUserAgent: [string, string][];
   readonly credentials: Credentials;
 }
 

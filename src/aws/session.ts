@@ -1,7 +1,12 @@
+import { Readable } from "node:stream";
+import { buffer } from "node:stream/consumers";
+import type { HttpResponse } from "@smithy/core/protocols";
 import { NodeHttpHandler } from "@smithy/node-http-handler";
+import { name, version } from "../../package.json";
 import { createCredentials } from "./credentials/index.ts";
 import type { SharedConfig } from "./credentials/shared-config.ts";
 import { hasFipsEndpoint } from "./fips.ts";
+import { requireAwsReply } from "./replies.ts";
 import type { ClientConfig, RequestHandler, RoleAssumers, Session } from "./scope.ts";
 import type { AgentFor, AwsSettings, Service } from "./settings.ts";
 
@@ -42,6 +47,8 @@ export function createSession(
         useDualstackEndpoint: shared.useDualstackEndpoint && !endpoint,
         maxAttempts: shared.maxAttempts,
         requestHandler,
+        // CloudTrail records it with each deletion.
+        customUserAgent: [[name, version]],
         // Marked, so that the SDK does not put a cache of its own in front of ours.
         credentials: Object.assign(() => session.credentials(), { memoized: true }),
       };
@@ -73,7 +80,15 @@ function createRequestHandler(agentFor: AgentFor, ca: string | undefined): Reque
       const origin = `${request.protocol}//${request.hostname}${request.port ? `:${request.port}` : ""}`;
       const handler = handlers.get(origin) ?? open(origin);
       handlers.set(origin, handler);
-      return (await handler).handle(request, options);
+      const { response } = await (await handler).handle(request, options);
+      return { response: await withCheckedBody(request.body, response) };
     },
   };
+}
+
+async function withCheckedBody(requestBody: unknown, response: HttpResponse): Promise<HttpResponse> {
+  if (response.statusCode >= 300) return response;
+  const body = await buffer(response.body);
+  requireAwsReply(requestBody, body);
+  return Object.assign(response, { body: Readable.from([body]) });
 }

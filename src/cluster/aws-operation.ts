@@ -41,8 +41,12 @@ export class AwsOperation<Place extends Region = Region, Options extends AwsOper
     this.accessGraceMs = options.accessGraceMs ?? DEFAULT_ACCESS_GRACE_MS;
   }
 
+  get timeoutMs(): number {
+    return this.options.timeoutMs ?? this.defaultTimeoutMs ?? DEFAULT_TIMEOUT_MS;
+  }
+
   get deadline(): number {
-    return this.started + (this.options.timeoutMs ?? this.defaultTimeoutMs ?? DEFAULT_TIMEOUT_MS);
+    return this.started + this.timeoutMs;
   }
 
   /** What EKS says now. Undefined means that the cluster is gone. */
@@ -102,7 +106,7 @@ export class AwsOperation<Place extends Region = Region, Options extends AwsOper
       );
     } catch (error) {
       if (!(error instanceof RetryError)) throw error;
-      const limit = `${formatDuration(this.deadline - this.started)}${options.timeoutName ? ` (${options.timeoutName})` : ""}`;
+      const limit = `${formatDuration(this.timeoutMs)}${options.timeoutName ? ` (${options.timeoutName})` : ""}`;
       throw await explain(error.failure, this.situation, error.timedOut ? limit : undefined, this.signal);
     }
   }

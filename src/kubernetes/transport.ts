@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { Agent, IncomingMessage } from "node:http";
 import { request as httpsRequest } from "node:https";
 import { isIP, type Socket } from "node:net";
+import { name, version } from "../../package.json";
 import type { Route } from "../network/route.ts";
 import { ConnectionError, type ConnectionStage } from "./errors.ts";
 import type { Endpoint, HttpRequest, HttpResponse, Transport } from "./types.ts";
@@ -79,7 +80,7 @@ function exchange(
       method: request.method,
       path: base.pathname.replace(/\/$/, "") + request.path,
       headers: {
-        "user-agent": "terraform-provider-eks",
+        "user-agent": `${name}/${version}`,
         accept: request.accept ?? "application/json, */*",
         ...(request.token && { authorization: `Bearer ${request.token}` }),
         ...(body && { "content-type": "application/json", "content-length": Buffer.byteLength(body) }),

@@ -47,7 +47,8 @@ export interface Resource<F extends Fields, Client> extends Described<F> {
   read(prior: ResourceInstance<F>, call: Call<Client>): Awaitable<ResourceInstance<F> | null>;
   /**
    * Runs when a plan would delete the instance, and may warn. Whatever it throws is only a warning too, so that it
-   * cannot block a destroy. Terraform does not call it for the old half of a replacement.
+   * cannot block a destroy. It also runs when `replaceOn` asks for a replacement, but a provider is not told of `-replace`
+   * or a taint.
    */
   planDelete?(prior: ResourceInstance<F>, call: Call<Client>): Awaitable<void>;
   delete(prior: ResourceInstance<F>, call: Call<Client>): Awaitable<void>;

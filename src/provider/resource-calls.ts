@@ -47,11 +47,11 @@ export async function read(resource: AnyResource, request: ResourceRequest, call
 export async function plan(resource: AnyResource, request: ResourceRequest, call: Call<unknown>): Promise<object> {
   const config = decode<PlanConfig<AnyFields>>(resource, request.config);
   const prior = load(resource, request.prior_state, request.private);
-  if (prior && !config) await warnOfDelete(resource, prior, call);
   const planned = config && (await resource.plan(config, prior, call));
   const changed = (resource.replaceOn ?? []).filter(
     (name) => prior && planned && !sameValue(resource.schema[name].type, prior.state[name], planned[name]),
   );
+  if (prior && (!config || changed.length > 0)) await warnOfDelete(resource, prior, call);
   return {
     state: encode(resource, planned),
     private: request.private,

@@ -35,3 +35,13 @@ export async function planRegion(
   if (isUnknown(client.clusters)) return client.region ?? UNKNOWN;
   return client.clusters.region((await client.clusters.dependencies.aws.defaultRegion()) ?? recorded);
 }
+
+/** For a resource that a change of region replaces. A provider block that is not known yet is no change. */
+export async function planReplacingRegion(
+  given: string | null | Unknown,
+  recorded: string | null | undefined,
+  call: EksCall,
+): Promise<string | Unknown> {
+  const region = await planRegion(given, recorded, call);
+  return isUnknown(region) && given === null ? (recorded ?? region) : region;
+}

@@ -47,7 +47,7 @@ export function judgeInterfaces(
 
     // The user has said that the groups are the cluster's, so being in them stands for its VPC, account and tag.
     const resource = isUnnamed ? { ...each, inheritedClusters: [clusterName] } : each;
-    const target = { clusterName, vpcId: each.vpcId ?? "", account: each.ownerId ?? "", region: "" };
+    const target = { clusterName, vpcId: each.vpcId ?? "any", account: each.ownerId ?? "", region: "" };
     const { owner } = ownershipOf({ kind: networkInterface, resource: { ...resource, vpcId: target.vpcId } }, target);
     if (owner !== "cluster") return spare("is not tagged as owned by this cluster");
     if (KEEP_TAG in each.tags) return spare(`is tagged ${KEEP_TAG}`);

@@ -3,9 +3,12 @@ import type { Aws, AwsCall, Deletion, Tags } from "../aws/index.ts";
 /** Whose leftovers are sought. */
 export interface Target {
   readonly clusterName: string;
-  readonly vpcId: string;
+  /** Without one, nothing in any VPC is the cluster's. */
+  readonly vpcId?: string;
   readonly region: string;
   readonly account: string;
+  /** The volumes that the plan showed, where the user has asked for them to go. */
+  readonly volumes?: readonly { readonly id: string; readonly persistentVolume: string }[];
 }
 
 /** One thing that a search found. It may be anyone's. */
@@ -30,7 +33,7 @@ export interface AwsResource {
 export interface Mark<R extends AwsResource = AwsResource> {
   readonly controller: string;
   /** The key of the tag whose value is the cluster's name, or OWNED. */
-  readonly clusterTag: string;
+  readonly clusterTag?: string;
   /** The controller is not always told the cluster's name, and then `inheritedClusters` count. */
   readonly mayInherit?: boolean;
   /** It sets all of these, to that value or, for true, to any. The IAM policy requires them too. */
@@ -49,6 +52,8 @@ export type Action = "delete" | "wait" | "spare" | "mention" | "ignore";
 export interface Blocker {
   readonly action: Exclude<Action, "delete">;
   readonly because: string;
+  /** Nothing says that the holder will go, so the wait ends after a grace, and the thing is spared. */
+  readonly mayLast?: boolean;
 }
 
 export interface Found<R extends AwsResource = AwsResource> {
@@ -59,11 +64,12 @@ export interface Found<R extends AwsResource = AwsResource> {
 export interface Verdict<R extends AwsResource = AwsResource> extends Found<R> {
   readonly action: Action;
   readonly because: string;
+  readonly mayLast?: boolean;
 }
 
 export interface Ownership {
-  /** `unmarked` has the cluster's tag and no controller's mark, as Terraform's own resources do. */
-  readonly owner: "cluster" | "unsure" | "unmarked" | "other";
+  /** `unmarked` has the cluster's tag and no controller's mark, as Terraform's own resources do. `elsewhere` is in another VPC. */
+  readonly owner: "cluster" | "unsure" | "unmarked" | "elsewhere" | "other";
   readonly because: string;
 }
 
@@ -72,6 +78,9 @@ export interface Search<R extends AwsResource> {
   /** It retries each call alone, so that throttling loses no work. */
   readonly aws: Aws;
   readonly target: Target;
+  /** Its findings may be the last, so it also looks for all that only names the cluster. */
+  readonly isThorough: boolean;
+  now(): number;
   /** This kind's last listing, by id, so that what cannot have changed is not read again. */
   readonly previous: ReadonlyMap<string, R>;
   ownerOf(resource: R): Ownership["owner"];
@@ -81,8 +90,8 @@ export interface Search<R extends AwsResource> {
   found<Other extends AwsResource>(kind: LeftoverKind<Other>): Promise<readonly Other[]>;
   /** The cluster's own among it. */
   leftovers(kindName: string): Promise<readonly AwsResource[]>;
-  /** Does work that two kinds need once in a round. */
-  shared<T>(work: (aws: Aws) => Promise<T>): Promise<T>;
+  /** Does work that many need once in a round. */
+  shared<T>(work: (search: Pick<Search<R>, "aws" | "target" | "found">) => Promise<T>): Promise<T>;
 }
 
 /** What a kind may use while it judges: the verdicts on the kinds before it, and so far on its own. */
@@ -92,6 +101,7 @@ export interface Survey {
   verdictsOn<R extends AwsResource>(kind: LeftoverKind<R>): readonly Verdict<R>[];
   /** What is in a security group. */
   membersOf(groupId: string): readonly Verdict[];
+  hasGoing(kindName: string): boolean;
   /** For how long nothing of that kind has been going. */
   clearForMs(kindName: string): number;
 }
@@ -124,6 +134,12 @@ export interface LeftoverKind<R extends AwsResource = AwsResource> {
   readonly scope: "vpc" | "region" | "global";
   /** It changes by itself and is cheap to list, so every round lists it. */
   readonly isVolatile?: boolean;
+  /** Only a thorough search finds what it must name, so the last search lists it in any case. */
+  readonly isListedLast?: boolean;
+  /** How often to list it while one is awaited. */
+  readonly relistMs?: number;
+  /** One can bill or hold a subnet, so a destroy names it even if it only has the cluster's tag. */
+  readonly isAlwaysNamed?: boolean;
   /** It holds the network for a while after its deletion, and is waited for until its listing says that it has gone. */
   readonly endsSlowly?: boolean;
   readonly marks: readonly Mark<R>[];
@@ -135,7 +151,9 @@ export interface LeftoverKind<R extends AwsResource = AwsResource> {
   /** What stands in the way of deleting one that is the cluster's. */
   blocker(resource: R, survey: Survey): Blocker | undefined;
   /** A verdict that holds whoever owns it. */
-  overrule?(resource: R, ownership: Ownership): Blocker | undefined;
+  overrule?(resource: R, ownership: Ownership, survey: Survey): Blocker | undefined;
+  /** It suggests a living cluster of this name outside EKS. */
+  isSignOfLife?(resource: R, target: Target): boolean;
   /** How many `delete` takes at once. Anything but `deleted` may then be about one of them alone. */
   readonly batchSize?: number;
   delete(batch: readonly [R, ...R[]], deleting: Deleting): Promise<Deletion>;
@@ -149,6 +167,7 @@ export interface LeftoverKind<R extends AwsResource = AwsResource> {
 
 export const spare = (because: string): Blocker => ({ action: "spare", because });
 export const wait = (because: string): Blocker => ({ action: "wait", because });
+export const waitAWhile = (because: string): Blocker => ({ action: "wait", because, mayLast: true });
 export const UNCHECKED = wait("has not been checked for protection yet");
 
 export function isGoing(verdict: Pick<Verdict, "action"> | undefined): boolean {

@@ -12,6 +12,12 @@ export const KARPENTER: Mark = {
   tags: { [NODE_POOL_TAG]: true, [NODE_CLASS_TAG]: true },
 };
 
+export const OLDER_KARPENTER: Mark = {
+  controller: "Karpenter before 0.32",
+  clusterTag: OWNED,
+  tags: { "karpenter.sh/provisioner-name": true },
+};
+
 export const SERVICE_CONTROLLER: Mark = {
   controller: "Kubernetes's service controller",
   clusterTag: OWNED,

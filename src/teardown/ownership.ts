@@ -26,18 +26,25 @@ export function hasMark<R extends AwsResource>(resource: R, { tags = {}, also }:
  * The one place that decides what is the cluster's: it is in the VPC, has the cluster's tag and has a controller's
  * mark, and nothing speaks for another owner. The filters of a search only save requests.
  */
-export function ownershipOf(found: Found, target: Target): Ownership {
-  const { kind, resource } = found;
+export function ownershipOf({ kind, resource }: Found, target: Target): Ownership {
   const { clusterName } = target;
-  if (!isInPlace(found, target)) return { owner: "other", because: "is in another VPC or region" };
+  const tagged = clustersNamedBy(resource.tags);
+  if (kind.scope === "vpc" && (!target.vpcId || resource.vpcId !== target.vpcId))
+    return {
+      owner: tagged.includes(clusterName) ? "elsewhere" : "other",
+      because: `is in ${resource.vpcId ?? "no VPC"}`,
+    };
+  // A cluster of the same name in another region is another cluster.
+  if (resource.region !== undefined && resource.region !== target.region)
+    return { owner: "other", because: "is another region's" };
 
-  const named = [...clustersNamedBy(resource.tags), ...(resource.inheritedClusters ?? [])];
+  const named = [...tagged, ...(resource.inheritedClusters ?? [])];
   const maker = makersOf(kind.marks, resource).find((each) => each.clusterName === clusterName);
   if (maker) {
     const conflict = ownershipConflict(resource, target, named);
     return { owner: conflict ? "unsure" : "cluster", because: conflict ?? `was made by ${maker.controller}` };
   }
-  if (named.includes(clusterName))
+  if (tagged.includes(clusterName))
     return { owner: "unmarked", because: "names the cluster, but is not marked as a controller marks its own" };
   return { owner: "other", because: "does not have the cluster's tag" };
 }
@@ -45,11 +52,6 @@ export function ownershipOf(found: Found, target: Target): Ownership {
 /** The owner of a shared VPC sees the groups and interfaces of the accounts in it, but not their clusters. */
 export function isInOtherAccount({ ownerId }: AwsResource, { account }: Target): boolean {
   return ownerId !== undefined && ownerId !== account;
-}
-
-function isInPlace({ kind, resource }: Found, { vpcId, region }: Target): boolean {
-  if (kind.scope === "vpc") return resource.vpcId === vpcId;
-  return kind.scope === "region" || resource.region === region;
 }
 
 function ownershipConflict(resource: AwsResource, target: Target, named: readonly string[]): string | undefined {
@@ -60,5 +62,7 @@ function ownershipConflict(resource: AwsResource, target: Target, named: readonl
   if (other !== undefined) return `also names the cluster ${JSON.stringify(other)}`;
   if (resource.tags[OWNED + clusterName] === "shared") return "is tagged as shared";
   if ("aws:autoscaling:groupName" in resource.tags) return "belongs to an Auto Scaling group";
+  const stack = resource.tags["aws:cloudformation:stack-name"];
+  if (stack !== undefined) return `is part of the CloudFormation stack ${JSON.stringify(stack)}`;
   return resource.managed ? "is managed by AWS" : undefined;
 }

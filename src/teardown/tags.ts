@@ -12,7 +12,7 @@ export const EBS_CLUSTER_TAG = "ebs.csi.aws.com/cluster-name";
 /** The start of the one tag that has the cluster's name in its key. Its value is `owned` or `shared`. */
 export const OWNED = "kubernetes.io/cluster/";
 
-const TAGS_THAT_HOLD_A_NAME = [
+export const TAGS_THAT_HOLD_A_NAME = [
   CONTROLLER_CLUSTER_TAG,
   CONTROLLER_V1_CLUSTER_TAG,
   AUTO_MODE_CLUSTER_TAG,
@@ -20,10 +20,12 @@ const TAGS_THAT_HOLD_A_NAME = [
   NODE_GROUP_CLUSTER_TAG,
   CNI_CLUSTER_TAG,
   EBS_CLUSTER_TAG,
+  "KubernetesCluster",
 ];
+export const CLUSTER_TAGS = [OWNED, ...TAGS_THAT_HOLD_A_NAME];
 
 /** The clusters whose tag it has, under one key or under OWNED. */
-export function clustersTaggedBy(tags: Tags, clusterTag: string): string[] {
+export function clustersTaggedBy(tags: Tags, clusterTag = ""): string[] {
   if (clusterTag !== OWNED) return tags[clusterTag] ? [tags[clusterTag]] : [];
   return clustersInKeys(tags).filter((name) => tags[OWNED + name] === "owned");
 }
@@ -34,8 +36,8 @@ export function clustersNamedBy(tags: Tags = {}): string[] {
 }
 
 /** One query for each tag, since EC2 joins filters by "and". */
-export function queriesFor(clusterName: string, ...clusterTags: string[]): Filters[] {
-  return [...new Set(clusterTags)].map((key) =>
+export function queriesFor(clusterName: string, ...clusterTags: (string | undefined)[]): Filters[] {
+  return [...new Set(clusterTags.filter(Boolean))].map((key) =>
     key === OWNED ? { "tag-key": [OWNED + clusterName] } : { [`tag:${key}`]: [clusterName] },
   );
 }

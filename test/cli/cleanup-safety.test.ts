@@ -8,11 +8,13 @@ describe.each(["terraform", "tofu"] as const)("with %s", (cli) => {
     "renaming, removing, tainting, replacing or retargeting deletes nothing of a living cluster",
     async () => {
       const { lab } = await settledCluster();
+      // A cleanup is created only where its VPC is.
+      const inIreland = lab.ec2.addVpc({ region: "eu-west-1" }).id;
       const [site, elsewhere] = [addSite(lab), lab.ec2.addVpc().id];
       addLeftovers(lab, site);
       const before = lab.inventory();
       const both = (name, body = "", cluster = "demo") =>
-        clusterCleanup(site.vpcId, body, { name, cluster }) + finalizerWait(body, { name, cluster });
+        clusterCleanup(body ? inIreland : site.vpcId, body, { name, cluster }) + finalizerWait(body, { name, cluster });
       const unchanged = both("tainted") + both("replaced");
       const inVpc = (id) => clusterCleanup(id, "", { name: "vpc" });
       const tf = await workspace(
@@ -43,9 +45,11 @@ describe.each(["terraform", "tofu"] as const)("with %s", (cli) => {
     const cluster = await lab.createCluster("demo");
     const site = addSite(lab);
     const old = addLeftovers(lab, site);
-    const astray = clusterCleanup(site.vpcId, 'region = "eu-west-1"', { name: "astray" });
+    const deleted = lab.ec2.addVpc({ region: "eu-west-1" }).id;
+    const astray = clusterCleanup(deleted, 'region = "eu-west-1"', { name: "astray" });
     const tf = await workspace(lab, clusterCleanup(site.vpcId) + astray, { cli });
     await tf.apply();
+    lab.ec2.deleteVpc(deleted);
 
     tf.actAs(lab.iam.role("deployer", { account: "444455556666" }).allowAll());
     const refused = await tf.destroy({ fails: true });
@@ -64,7 +68,7 @@ describe.each(["terraform", "tofu"] as const)("with %s", (cli) => {
     const { text } = await tf.destroy({ env: { AWS_REGION: "eu-west-1" } });
     expect(flicker.hits).toBeGreaterThanOrEqual(2);
     expect(text).toContain('The cluster "demo" in us-west-2 exists, so nothing was deleted');
-    expect(text).toContain(`has no VPC ${site.vpcId} in eu-west-1`);
+    expect(text).toContain(`has no VPC ${deleted} in eu-west-1`);
     expect(changes(lab)).toEqual([]);
 
     flicker.remove();
@@ -79,6 +83,8 @@ describe.each(["terraform", "tofu"] as const)("with %s", (cli) => {
     const stopped = await tf.destroy();
     expect(stopped.text).toMatch(new RegExp(`had left these:.*${old.instance.id}.*so nothing more was deleted`));
     expect(successors).not.toEqual([]);
-    expect(lab.inventory()).toEqual(expect.arrayContaining([...successors, old.ingress.balancer.arn, old.profile.arn]));
+    expect(lab.inventory()).toEqual(
+      expect.arrayContaining([...successors, old.ingress.targetGroup.arn, old.profile.arn]),
+    );
   });
 });

@@ -7,17 +7,17 @@ import {
   startLab,
   workspace,
 } from "../support/index.ts";
-import { addLeftovers, addSite, changes, clusterCleanup, finalizerWait, KEEP, OWNED } from "./leftovers.ts";
+import {
+  addLeftovers,
+  addSite,
+  changes,
+  cleanupOfDeadCluster,
+  clusterCleanup,
+  finalizerWait,
+  KEEP,
+  OWNED,
+} from "./leftovers.ts";
 import { timeouts } from "./stacks.ts";
-
-/** The resource alone, applied. There is no cluster, so its destroy cleans up. */
-async function applied(body = "") {
-  const lab = await startLab();
-  const site = addSite(lab);
-  const tf = await workspace(lab, clusterCleanup(site.vpcId, body));
-  expect((await tf.apply()).text).not.toContain("Warning");
-  return { lab, site, tf };
-}
 
 test("one destroy takes the cluster, then what it left, then the VPC, and the plan said so", async () => {
   const lab = await startLab();
@@ -31,6 +31,7 @@ test("one destroy takes the cluster, then what it left, then the VPC, and the pl
     }
     resource "lab_cluster" "this" {
       name        = eks_cluster_cleanup.this.id
+      vpc_id      = lab_vpc.this.id
       deleting_ms = 1000
     }`,
   );
@@ -66,7 +67,7 @@ test("one destroy takes the cluster, then what it left, then the VPC, and the pl
 });
 
 test("look-alikes stay, through throttling, empty pages and things that vanish in mid-request", async () => {
-  const { lab, site, tf } = await applied();
+  const { lab, site, tf } = await cleanupOfDeadCluster();
   addLeftovers(lab, addSite(lab, "demo-2", site.vpcId));
   const elsewhere = addLeftovers(lab, addSite(lab));
   lab.ec2.deleteLaunchTemplate(elsewhere.template.id);
@@ -105,7 +106,7 @@ test("look-alikes stay, through throttling, empty pages and things that vanish i
 });
 
 test("what is kept, protected, fed from elsewhere or doubtful is spared with what it needs, and so is every volume", async () => {
-  const { lab, site, tf } = await applied();
+  const { lab, site, tf } = await cleanupOfDeadCluster();
   const [kept, guarded, fed, doomed] = ["a", "b", "c", "d"].map((name) =>
     provisionStack(lab, site, "ingress.k8s.aws", name),
   );
@@ -140,15 +141,16 @@ test("what is kept, protected, fed from elsewhere or doubtful is spared with wha
     expect(spared).toMatch(new RegExp(`${id} [^:]{0,90}?${reason}`));
 });
 
-test("a denied search or a holder fails the destroy by name; the resource stays, and the next destroy finishes", async () => {
-  const { lab, site, tf } = await applied(timeouts("8s", "delete"));
+test("a denied search, or a holder that is slow to go, fails the destroy by name; the resource stays, and the next destroy finishes", async () => {
+  const { lab, site, tf } = await cleanupOfDeadCluster(timeouts("6s", "delete"));
   const before = lab.inventory();
   const { securityGroup } = provisionService(lab, site, "classic", "shop/old");
   const hidden = lab.ec2.addInterface({
     vpcId: site.vpcId,
     securityGroupIds: [securityGroup.id],
     managed: true,
-    description: "auto",
+    requesterManaged: true,
+    description: "ELB app/deleted/1234",
   });
 
   lab.deployer.deny("elasticloadbalancing:DescribeTags");
@@ -163,7 +165,9 @@ test("a denied search or a holder fails the destroy by name; the resource stays,
   expect(text).toMatch(
     /Deleted what the cluster left.*load balancer a.*have not all gone.*EKS_CLEANUP_ON_DESTROY=retain/,
   );
-  expect(text).toMatch(new RegExp(`${securityGroup.id} .* is held by network interface ${hidden.id} .*managed by AWS`));
+  expect(text).toMatch(
+    new RegExp(`${securityGroup.id} .* is held by network interface ${hidden.id} .*belongs to the load balancer`),
+  );
   expect(site.nodes.rules.map((rule) => rule.referencedGroupId)).toContain(securityGroup.id);
   expect(Object.keys(tf.state())).toEqual(["eks_cluster_cleanup.this"]);
 
@@ -172,19 +176,19 @@ test("a denied search or a holder fails the destroy by name; the resource stays,
   expect(lab.inventory()).toEqual(before);
 });
 
-test("create warns of a missing VPC and of each denied read; refresh, update and a retained destroy make no request", async () => {
+test("create warns of each denied read; an update and a retained destroy make no request", async () => {
   const lab = await startLab();
-  const hcl = (body = "") => clusterCleanup("vpc-0123456789abcdef0", body);
+  const { vpcId } = addSite(lab);
+  const hcl = (body = "") => clusterCleanup(vpcId, body);
   const wait = (cluster) => finalizerWait("", { cluster });
   const tf = await workspace(lab, hcl() + wait("demo"));
   lab.deployer.deny("elasticloadbalancing:DescribeTargetHealth", "iam:ListInstanceProfiles");
   const { text } = await tf.apply();
-  expect(text).toContain("has no VPC vpc-0123456789abcdef0 in us-west-2");
   expect(text).toMatch(/lacks permissions.*elasticloadbalancing:DescribeTargetHealth\W+iam:ListInstanceProfiles/);
 
   const since = lab.record.mark();
   tf.write(hcl(`subnet_ids = ["subnet-0123456789abcdef0"]`) + wait("next"));
-  expect((await tf.apply()).text).toContain("0 added, 2 changed, 0 destroyed");
+  expect((await tf.apply({ args: ["-refresh=false"] })).text).toContain("0 added, 2 changed, 0 destroyed");
   const typo = await tf.destroy({ fails: true, env: { EKS_CLEANUP_ON_DESTROY: "keep" } });
   expect(typo.text).toContain('It is "keep". Set it to "retain", or unset it.');
   await tf.apply({ args: ["-target=eks_finalizer_wait.this"] });

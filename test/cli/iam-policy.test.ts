@@ -12,6 +12,7 @@ import { addLeftovers, addSite, clusterCleanup } from "./leftovers.ts";
 import { POLICY_FILES, publishedPolicy } from "./policies.ts";
 
 const MANAGED_POLICY_CHARACTERS = 6144;
+const INLINE_POLICY_CHARACTERS = 10_240;
 const GLOBAL_KEYS = ["aws:RequestedRegion"];
 const isDenial = (code) => /^(AccessDenied|UnauthorizedOperation)/.test(code);
 
@@ -53,8 +54,10 @@ describe.each(POLICY_FILES)("%s", (file) => {
     }
   });
 
-  test("fits a managed policy, with a cluster's name of 40 characters", () => {
-    expect(JSON.stringify(policy).length).toBeLessThanOrEqual(MANAGED_POLICY_CHARACTERS);
+  test("fits a role's inline policy, and without its reads a managed one, with a name of 40 characters", () => {
+    const Statement = statementsOf(policy).filter(({ Action }) => !listOf(Action).every(isRead));
+    expect(JSON.stringify(policy).length).toBeLessThanOrEqual(INLINE_POLICY_CHARACTERS);
+    expect(JSON.stringify({ ...policy, Statement }).length).toBeLessThanOrEqual(MANAGED_POLICY_CHARACTERS);
   });
 });
 

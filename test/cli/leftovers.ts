@@ -5,11 +5,13 @@ import {
   provisionService,
   provisionStack,
   provisionTemplate,
+  startLab,
+  workspace,
 } from "../support/index.ts";
 
 export const KEEP = "terraform-provider-eks/keep";
 export const OWNED = { "kubernetes.io/cluster/demo": "owned" };
-const NODE = { nodePool: "default", nodeClass: "default" };
+export const NODE = { nodePool: "default", nodeClass: "default" };
 
 export function clusterCleanup(vpcId: string, body = "", { name = "this", cluster = "demo" } = {}): string {
   return `resource "eks_cluster_cleanup" "${name}" {\ncluster_name = "${cluster}"\nvpc_id = "${vpcId}"\n${body}\n}\n`;
@@ -55,4 +57,16 @@ export function addLeftovers(lab: Lab, site: ReturnType<typeof addSite>) {
 export function changes(lab: Lab, since = 0): string[] {
   const actions = lab.record.of("aws", since).map(({ action }) => action);
   return actions.filter((action) => !/:(Describe|List|Get)/.test(action));
+}
+
+/** The resource alone, applied. It has seen its cluster, which has since gone, so its destroy cleans up. */
+export async function cleanupOfDeadCluster(body = "", options = {}) {
+  const lab = await startLab({ backend: "embedded" });
+  const site = addSite(lab);
+  const cluster = await lab.createCluster("demo", { vpcId: site.vpcId });
+  const tf = await workspace(lab, clusterCleanup(site.vpcId, body), options);
+  const { text } = await tf.apply();
+  if (text.includes("Warning")) throw new Error(text);
+  await cluster.delete();
+  return { lab, site, tf };
 }

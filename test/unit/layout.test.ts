@@ -53,7 +53,7 @@ test.each(Object.entries(LAYERS))("src/%s imports only %j", (folder, allowed) =>
 
 test.each(FEATURES)("the decisions of src/%s can reach neither a cluster nor AWS", (folder) => {
   const reachesOut = /\/live\/|^src\/(cluster|network|kubernetes|aws(?!\/arn\.ts))\//;
-  const decisions = importsIn(`src/${folder}`).filter(({ file }) => !file.includes("/live/"));
+  const decisions = importsIn(`src/${folder}`).filter(({ file }) => !/\/(live|kinds)\//.test(file));
   expect(decisions.filter(({ target, isType }) => !isType && reachesOut.test(target))).toEqual([]);
 });
 

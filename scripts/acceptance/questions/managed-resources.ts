@@ -1,6 +1,6 @@
 import { listInstances } from "../../../src/aws/ec2.ts";
 import { failedWith } from "../../../src/aws/index.ts";
-import { listInterfaces } from "../../../src/teardown/kinds/network-interface.ts";
+import { listInterfaces } from "../../../src/aws/network-interfaces.ts";
 import { listVolumes } from "../../../src/teardown/kinds/volume.ts";
 import { STACK_TAG } from "../inventory.ts";
 import type { Answer } from "../results.ts";

@@ -1,44 +1,41 @@
 import { accountOf } from "../../aws/arn.ts";
 import { hasVpc } from "../../aws/ec2.ts";
-import { failedWith } from "../../aws/index.ts";
+import { unlessDenied } from "../../aws/index.ts";
 import { AwsOperation } from "../../cluster/aws-operation.ts";
-import type { Config, State } from "../../provider/index.ts";
-import { MINUTE } from "../../support/duration.ts";
+import type { Config, ResourceInstance } from "../../provider/index.ts";
+import { MINUTE, SECOND } from "../../support/duration.ts";
 import { lines } from "../../support/lists.ts";
+import { poll } from "../../support/poll.ts";
+import { UserError } from "../../support/user-error.ts";
 import { findDeniedReads } from "../../teardown/live/read-access.ts";
 import { causeOf, Requests } from "../../teardown/live/requests.ts";
 import { clustersOf, type EksCall } from "../client.ts";
+import { lookForCluster } from "./refresh.ts";
 import type { Schema } from "./schema.ts";
 
 const TIMEOUT_MS = 2 * MINUTE;
+/** EC2 may not list a VPC that has just been created. */
+const NEW_VPC_MS = 8 * SECOND;
 
-/** Records the account, and warns now of what would otherwise show only at the destroy. */
-export async function create(planned: Config<Schema>, call: EksCall): Promise<State<Schema>> {
+/** Records the account, and reports now what would otherwise show only at the destroy. */
+export async function create(planned: Config<Schema>, call: EksCall): Promise<ResourceInstance<Schema>> {
   const { cluster_name: clusterName, vpc_id: vpcId } = planned;
+  const { signal } = call;
   const cluster = await clustersOf(call).cluster(clusterName, planned.region);
-  const operation = new AwsOperation(cluster, { signal: call.signal, timeoutMs: TIMEOUT_MS });
-  const requests = new Requests(operation);
+  const { region, dependencies } = cluster;
+  const operation = new AwsOperation(cluster, { signal, timeoutMs: TIMEOUT_MS });
   const callerArn = await operation.runInAws((aws) => aws.getCallerArn());
   const account = accountOf(callerArn);
+  const aws = new Requests(operation).withShortTimeout;
 
+  let instance: ResourceInstance<Schema> = { state: { ...planned, account_id: account } };
+  let isMissing = false;
   try {
-    const isMissing = await hasVpc(requests.withShortTimeout, vpcId).then(
-      (exists) => !exists,
-      (thrown: unknown) => (failedWith(thrown, "denied") ? false : Promise.reject(thrown)),
-    );
-    if (isMissing) {
-      call.warn({
-        summary: "VPC not found",
-        detail: `Account ${account} has no VPC ${vpcId} in ${cluster.region}, so a destroy would clean up nothing. Check \`vpc_id\`, \`region\` and the provider's credentials.`,
-        path: ["vpc_id"],
-      });
-    }
-    const denied = await findDeniedReads(requests.withShortTimeout, {
-      clusterName,
-      vpcId,
-      region: cluster.region,
-      account,
-    });
+    const { clock } = dependencies;
+    const polling = { clock, signal, deadline: clock.now() + NEW_VPC_MS, intervalMs: () => SECOND, isDone: Boolean };
+    isMissing = (await unlessDenied(poll(polling, () => hasVpc(aws, vpcId)))) === false;
+    instance = (await unlessDenied(lookForCluster(aws, instance)))?.instance ?? instance;
+    const denied = isMissing ? [] : await findDeniedReads(aws, { clusterName, vpcId, region, account });
     if (denied.length > 0) {
       call.warn({
         summary: "The cleanup lacks permissions",
@@ -51,5 +48,10 @@ export async function create(planned: Config<Schema>, call: EksCall): Promise<St
       detail: `${causeOf(thrown)}\n\nThe destroy has to reach EKS, EC2 and Elastic Load Balancing. Check \`endpoints\` and any proxy.`,
     });
   }
-  return { ...planned, account_id: account };
+  if (!isMissing) return instance;
+  throw new UserError("VPC not found", {
+    reason: `Account ${account} has no VPC ${vpcId} in ${region}, so a destroy would clean up nothing.`,
+    nextStep: 'Give provider "eks" the same region and credentials as provider "aws", and check `vpc_id`.',
+    path: ["vpc_id"],
+  });
 }

@@ -1,5 +1,5 @@
 import { type Resource, UNKNOWN } from "../../provider/index.ts";
-import { type Client, planRegion } from "../client.ts";
+import { type Client, planReplacingRegion } from "../client.ts";
 import { type Schema, schema } from "./schema.ts";
 
 export const clusterCleanup: Resource<Schema, Client> = {
@@ -12,13 +12,12 @@ export const clusterCleanup: Resource<Schema, Client> = {
   plan: async (config, prior, call) => ({
     ...config,
     id: config.cluster_name,
-    region: await planRegion(config.region, prior?.state.region, call),
+    region: await planReplacingRegion(config.region, prior?.state.region, call),
     account_id: prior ? prior.state.account_id : UNKNOWN,
   }),
-  apply: async (planned, prior, call) => ({
-    state: prior ? planned : await (await import("./create.ts")).create(planned, call),
-  }),
-  read: (prior) => prior,
-  planDelete: async ({ state }, call) => (await import("./plan-delete.ts")).warnOfInventory(state, call),
-  delete: async ({ state }, call) => (await import("./delete.ts")).destroy(state, call),
+  apply: async (planned, prior, call) =>
+    prior ? { ...prior, state: planned } : (await import("./create.ts")).create(planned, call),
+  read: async (prior, call) => (await import("./refresh.ts")).refresh(prior, call),
+  planDelete: async (prior, call) => (await import("./plan-delete.ts")).warnOfInventory(prior, call),
+  delete: async (prior, call) => (await import("./delete.ts")).destroy(prior, call),
 };

@@ -7,10 +7,20 @@ import { UserError } from "../../support/user-error.ts";
 import { listSecurityGroups } from "../../teardown/kinds/security-group.ts";
 import { type SweepReport, sweepInterfaces } from "../../teardown/live/eni-sweep.ts";
 import { millisecondsOf } from "../arguments.ts";
+import { CLEANUP_VARIABLE, isCleanupSkipped, withRetainStep } from "../cleanup-override.ts";
 import { clustersOf, type EksCall } from "../client.ts";
 import { DEFAULT_TIMEOUT, type Schema } from "./schema.ts";
 
 export async function destroy(state: State<Schema>, call: EksCall): Promise<void> {
+  if (!isCleanupSkipped(call))
+    return sweepAndReport(state, call).catch((thrown: unknown) => Promise.reject(withRetainStep(thrown)));
+  call.warn({
+    summary: "Nothing was cleaned up",
+    detail: `${CLEANUP_VARIABLE}=retain, so any interfaces that were leaked into ${state.security_group_ids?.join(", ")} are still there.`,
+  });
+}
+
+async function sweepAndReport(state: State<Schema>, call: EksCall): Promise<void> {
   const { security_group_ids: groupIds, account_id: account } = state;
   if (!state.cluster_name || !groupIds?.length) return;
   const cluster = await clustersOf(call).cluster(state.cluster_name, state.region);
@@ -25,10 +35,10 @@ export async function destroy(state: State<Schema>, call: EksCall): Promise<void
     warnOf(call, report, groupIds.join(", "));
   }
   if (report.detaching.length > 0) {
-    throw new UserError(
-      "Network interfaces are still detaching",
-      `Timed out (timeouts.delete) waiting for:\n\n${lines(report.detaching)}\n\nDestroy again once their instances have gone, or raise timeouts.delete.`,
-    );
+    throw new UserError("Network interfaces are still detaching", {
+      reason: `Timed out (timeouts.delete) waiting for:\n\n${lines(report.detaching)}`,
+      nextStep: "Destroy again once their instances have gone, or raise timeouts.delete.",
+    });
   }
   if (report.deleted.length + report.holders.length === 0 && !account && (await hasNoGroup(operation, groupIds))) {
     call.warn({
@@ -52,13 +62,13 @@ function warnOf(call: EksCall, { deleted, holders }: SweepReport, groups: string
   if (deleted.length > 0) {
     call.warn({
       summary: "Deleted leaked network interfaces",
-      detail: `These had been left detached in ${groups}:\n\n${lines(deleted)}`,
+      detail: `These had been left detached in ${groups}:\n\n${lines(deleted, deleted.length)}`,
     });
   }
   if (holders.length > 0) {
     call.warn({
       summary: "Other network interfaces hold the security groups",
-      detail: `These were left alone. Until they go, deleting ${groups} fails with DependencyViolation.\n\n${lines(holders)}`,
+      detail: `These were left alone. Until they go, deleting ${groups} fails with DependencyViolation.\n\n${lines(holders, holders.length)}`,
     });
   }
 }

@@ -1,5 +1,5 @@
 import { type Resource, UNKNOWN } from "../../provider/index.ts";
-import { type Client, planRegion } from "../client.ts";
+import { type Client, planReplacingRegion } from "../client.ts";
 import { type Schema, schema } from "./schema.ts";
 
 export const eniCleanup: Resource<Schema, Client> = {
@@ -12,7 +12,7 @@ export const eniCleanup: Resource<Schema, Client> = {
   plan: async (config, prior, call) => ({
     ...config,
     id: config.cluster_name,
-    region: await planRegion(config.region, prior?.state.region, call),
+    region: await planReplacingRegion(config.region, prior?.state.region, call),
     // Never filled in later: only at creation are the credentials known to be for the groups' account.
     account_id: prior ? prior.state.account_id : UNKNOWN,
   }),

@@ -32,7 +32,8 @@ export const instanceProfile: LeftoverKind<InstanceProfile> = {
   name: "instance profile",
   order: 70,
   scope: "global",
-  marks: [{ ...KARPENTER, tags: { [NODE_CLASS_TAG]: true } }],
+  isAlwaysNamed: true,
+  marks: [{ ...KARPENTER, tags: { [NODE_CLASS_TAG]: true, [REGION_TAG]: true } }],
   reads: [
     [LIST, () => ({ MaxItems: 1 })],
     [LIST_TAGS, () => ({ InstanceProfileName: "no-such-instance-profile" })],
@@ -44,15 +45,20 @@ export const instanceProfile: LeftoverKind<InstanceProfile> = {
     },
   ],
 
-  async list({ aws, target: { clusterName, region } }) {
+  async list({ aws, target: { clusterName } }) {
     // IAM lists no tags, and is slow to give them.
-    const candidates = (await listInstanceProfiles(aws)).filter(
-      ({ id, path }) => path.startsWith(`/karpenter/${region}/${clusterName}/`) || id.startsWith(`${clusterName}_`),
-    );
+    const candidates = (await listInstanceProfiles(aws)).filter(({ id, path }) => (path + id).includes(clusterName));
     return describeEach(candidates, async (each) => {
       const tags = await getInstanceProfileTags(aws, each.id);
       return tags && { ...each, tags, region: tags[REGION_TAG] };
     });
+  },
+
+  overrule({ id }, { owner }, { target: { clusterName, region } }) {
+    const isAutoModes = new RegExp(`^eks[-_]${region}[-_]${clusterName}[-_][^-_]+$`).test(id);
+    return isAutoModes && owner === "other"
+      ? { action: "mention", because: "is named as EKS Auto Mode names this cluster's, but has no tag that proves it" }
+      : undefined;
   },
 
   blocker({ arn }, { verdictsOn }) {

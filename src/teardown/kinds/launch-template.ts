@@ -3,7 +3,7 @@ import { ec2, type Filters, matching } from "../../aws/ec2.ts";
 import type { Aws } from "../../aws/index.ts";
 import { deletionOf, tagsOf } from "../../aws/replies.ts";
 import type { AwsResource, LeftoverKind } from "../kind.ts";
-import { KARPENTER } from "../marks.ts";
+import { KARPENTER, OLDER_KARPENTER } from "../marks.ts";
 import { OWNED, queriesFor } from "../tags.ts";
 
 const DESCRIBE = ec2("DescribeLaunchTemplates", DescribeLaunchTemplatesCommand);
@@ -13,7 +13,7 @@ export const launchTemplate: LeftoverKind = {
   name: "launch template",
   order: 60,
   scope: "region",
-  marks: [KARPENTER],
+  marks: [KARPENTER, OLDER_KARPENTER],
   reads: [[DESCRIBE, () => ({ MaxResults: 1 })]],
   changes: [{ calls: [DELETE], on: ["launch-template/*"] }],
   list: ({ aws, target }) => listLaunchTemplates(aws, ...queriesFor(target.clusterName, OWNED)),

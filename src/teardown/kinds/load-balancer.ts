@@ -4,43 +4,40 @@ import { unlessNotFound } from "../../aws/errors.ts";
 import type { Aws } from "../../aws/index.ts";
 import { allPages, describeEach } from "../../aws/paging.ts";
 import { deletionOf, tagsOf } from "../../aws/replies.ts";
-import { formatDuration, MINUTE, SECOND } from "../../support/duration.ts";
-import { type AwsResource, isGoing, type LeftoverKind, type Search, spare, UNCHECKED, wait } from "../kind.ts";
+import { type AwsResource, type LeftoverKind, type Search, spare, UNCHECKED } from "../kind.ts";
 import { classicElb, elb, foreignIn, PAGE_SIZE, readTagsByArn, type TagReader, withTags } from "../live/elb.ts";
+import {
+  type Backend,
+  blockerWhileFed,
+  DESCRIBE_CLASSIC_HEALTH,
+  DESCRIBE_HEALTH,
+  type Feed,
+  readFeed,
+  sharedBackendOf,
+} from "../live/targets.ts";
 import { SERVICE_CONTROLLER, STACK_MARKS } from "../marks.ts";
-import { instance } from "./instance.ts";
-import { type HealthCheck, listTargetGroups } from "./target-group.ts";
-
-/** A target group, or a classic load balancer, which has its targets itself. */
-interface Backend {
-  readonly id: string;
-  readonly healthCheck: HealthCheck;
-}
+import { listTargetGroups, type TargetGroup, targetGroup } from "./target-group.ts";
 
 export interface LoadBalancer extends AwsResource {
   readonly isClassic: boolean;
   readonly backends: readonly Backend[];
-  /** These two are asked only of what is the cluster's. Nothing is deleted without an answer. */
+  /** The rest is asked only of what is the cluster's. Nothing is deleted without an answer. */
   readonly isProtected?: boolean;
-  readonly passingChecks?: readonly HealthCheck[];
+  readonly feed?: Feed;
 }
 
 const DESCRIBE = elb("DescribeLoadBalancers", v2.DescribeLoadBalancersCommand);
 const DESCRIBE_ATTRIBUTES = elb("DescribeLoadBalancerAttributes", v2.DescribeLoadBalancerAttributesCommand);
-const DESCRIBE_HEALTH = elb("DescribeTargetHealth", v2.DescribeTargetHealthCommand);
 const DELETE = elb("DeleteLoadBalancer", v2.DeleteLoadBalancerCommand);
 const DESCRIBE_CLASSIC = classicElb("DescribeLoadBalancers", classic.DescribeLoadBalancersCommand);
 const DESCRIBE_CLASSIC_TAGS = classicElb("DescribeTags", classic.DescribeTagsCommand);
-const DESCRIBE_CLASSIC_HEALTH = classicElb("DescribeInstanceHealth", classic.DescribeInstanceHealthCommand);
 const DELETE_CLASSIC = classicElb("DeleteLoadBalancer", classic.DeleteLoadBalancerCommand);
-
-const OUT_OF_SERVICE = /^(unhealthy|unused|draining)/;
-const LONGEST_HEALTH_LAG_MS = 10 * MINUTE;
 
 export const loadBalancer: LeftoverKind<LoadBalancer> = {
   name: "load balancer",
   order: 20,
   scope: "vpc",
+  isAlwaysNamed: true,
   marks: [SERVICE_CONTROLLER, ...STACK_MARKS],
   reads: [
     [DESCRIBE, () => ({ PageSize: 1 })],
@@ -51,20 +48,25 @@ export const loadBalancer: LeftoverKind<LoadBalancer> = {
   changes: [{ calls: [DELETE], on: ["loadbalancer/*"] }],
 
   async list(search) {
-    const listed = await listLoadBalancers(search.aws, ({ vpcId }) => vpcId === search.target.vpcId, foreignIn(search));
-    return describeEach(listed, (each) => (search.ownerOf(each) === "cluster" ? inspect(each, search) : each));
+    const { aws, ownerOf } = search;
+    const listed = await listLoadBalancers(aws, () => true, foreignIn(search));
+    const ours = new Set(listed.filter((each) => ownerOf(each) === "cluster").map(({ id }) => id));
+    if (ours.size === 0) return listed;
+    // A target group of Lambda functions is in no VPC.
+    const attached = (await search.shared(listTargetGroups)).filter(({ loadBalancerIds }) =>
+      loadBalancerIds.some((id) => ours.has(id)),
+    );
+    const groups = await withTags(aws, attached, readTagsByArn, await search.found(targetGroup));
+    return describeEach(listed, (each) => (ours.has(each.id) ? inspect(each, groups, search) : each));
   },
 
-  recheck: (balancer, { aws }) => withHealth(balancer, aws),
+  recheck: withFeed,
 
-  blocker({ isProtected, passingChecks }, survey) {
-    if (isProtected === undefined || !passingChecks) return UNCHECKED;
+  blocker({ isProtected, backends, feed }, survey) {
     if (isProtected) return spare("has deletion protection");
-    if (passingChecks.length === 0) return undefined;
-    const lagMs = Math.max(...passingChecks.map(healthLagOf));
-    return survey.verdictsOn(instance).some(isGoing) || survey.clearForMs(instance.name) < lagMs
-      ? wait(`has healthy targets; it stays if any is healthy ${formatDuration(lagMs)} after the instances have gone`)
-      : spare("still has healthy targets, so something else feeds it");
+    const shared = sharedBackendOf(backends, survey.target);
+    if (shared) return spare(`forwards to ${shared}, so something else feeds it`);
+    return isProtected === undefined || !feed ? UNCHECKED : blockerWhileFed(feed, survey);
   },
 
   delete: ([{ id, isClassic }], { aws }) =>
@@ -88,7 +90,7 @@ export async function listLoadBalancers(
         unhealthyThreshold: check?.UnhealthyThreshold,
         healthyThreshold: check?.HealthyThreshold,
       };
-      return { ...commonTo(each), id, vpcId: each.VPCId, isClassic: true, backends: [{ id, healthCheck }] };
+      return { ...commonTo(each), id, vpcId: each.VPCId, isClassic: true, backends: [{ id, tags: {}, healthCheck }] };
     });
     return [found, page.NextMarker];
   });
@@ -120,38 +122,23 @@ const readTagsByName: TagReader = async (aws, LoadBalancerNames) => {
 };
 
 /** Undefined if it has gone. ELB enforces the protection, so one answer lasts until it refuses. */
-async function inspect(balancer: LoadBalancer, search: Search<LoadBalancer>): Promise<LoadBalancer | undefined> {
+async function inspect(
+  balancer: LoadBalancer,
+  groups: readonly TargetGroup[],
+  search: Search<LoadBalancer>,
+): Promise<LoadBalancer | undefined> {
   const { id, isClassic } = balancer;
-  if (isClassic) return withHealth({ ...balancer, isProtected: false }, search.aws);
-  let isProtected = search.previous.get(id)?.isProtected;
-  if (isProtected === undefined || search.wasRefused(balancer)) {
+  const before = search.previous.get(id);
+  let isProtected = isClassic ? false : before?.isProtected;
+  if (!isClassic && (isProtected === undefined || search.wasRefused(balancer))) {
     const reply = await unlessNotFound(search.aws.send(DESCRIBE_ATTRIBUTES, { LoadBalancerArn: id }));
     if (!reply) return undefined;
     isProtected = tagsOf(reply.Attributes)["deletion_protection.enabled"] === "true";
   }
-  const backends = (await search.shared(listTargetGroups)).filter(({ loadBalancerIds }) =>
-    loadBalancerIds.includes(id),
-  );
-  return withHealth({ ...balancer, isProtected, backends }, search.aws);
+  const backends = isClassic ? balancer.backends : groups.filter(({ loadBalancerIds }) => loadBalancerIds.includes(id));
+  return withFeed({ ...balancer, isProtected, backends, feed: before?.feed }, search);
 }
 
-/** A target that is not checked, or not yet, counts as healthy. */
-async function withHealth(balancer: LoadBalancer, aws: Aws): Promise<LoadBalancer> {
-  const passingChecks: HealthCheck[] = [];
-  for (const { id, healthCheck } of balancer.backends) {
-    const isPassing = balancer.isClassic
-      ? (await unlessNotFound(aws.send(DESCRIBE_CLASSIC_HEALTH, { LoadBalancerName: id })))?.InstanceStates?.some(
-          ({ State }) => State !== "OutOfService",
-        )
-      : (await unlessNotFound(aws.send(DESCRIBE_HEALTH, { TargetGroupArn: id })))?.TargetHealthDescriptions?.some(
-          ({ TargetHealth }) => !OUT_OF_SERVICE.test(TargetHealth?.State ?? ""),
-        );
-    if (isPassing) passingChecks.push(healthCheck);
-  }
-  return { ...balancer, passingChecks };
-}
-
-/** Twice what the check takes to notice that a target has gone. */
-function healthLagOf({ intervalSeconds = 30, unhealthyThreshold = 3 }: HealthCheck): number {
-  return Math.min(2 * intervalSeconds * unhealthyThreshold * SECOND, LONGEST_HEALTH_LAG_MS);
+async function withFeed(balancer: LoadBalancer, search: Search<LoadBalancer>): Promise<LoadBalancer> {
+  return { ...balancer, feed: await readFeed(balancer, search) };
 }

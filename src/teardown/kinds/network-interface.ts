@@ -1,8 +1,7 @@
-import { DeleteNetworkInterfaceCommand, DescribeNetworkInterfacesCommand } from "@aws-sdk/client-ec2";
-import type { HttpResponse } from "@smithy/types";
-import { ec2, type Filters, HIDDEN_TOO, type Instance, listInstances, matching } from "../../aws/ec2.ts";
-import type { Aws } from "../../aws/index.ts";
-import { deletionOf, tagsOf } from "../../aws/replies.ts";
+import { DeleteNetworkInterfaceCommand } from "@aws-sdk/client-ec2";
+import { ec2, type Filters, type Instance, listInstances } from "../../aws/ec2.ts";
+import { DESCRIBE_INTERFACES, type Ec2Interface, listInterfaces } from "../../aws/network-interfaces.ts";
+import { deletionOf } from "../../aws/replies.ts";
 import { MINUTE } from "../../support/duration.ts";
 import {
   type AwsResource,
@@ -11,25 +10,25 @@ import {
   type LeftoverKind,
   labelOf,
   type Mark,
+  type Survey,
   spare,
   wait,
+  waitAWhile,
 } from "../kind.ts";
-import { hasMark } from "../ownership.ts";
-import { CNI_CLUSTER_TAG, clustersNamedBy, OWNED } from "../tags.ts";
+import { hasMark, isInOtherAccount } from "../ownership.ts";
+import {
+  AUTO_MODE_CLUSTER_TAG,
+  CLUSTER_TAGS,
+  CNI_CLUSTER_TAG,
+  clustersNamedBy,
+  EKS_CLUSTER_TAG,
+  OWNED,
+  queriesFor,
+} from "../tags.ts";
 import { instance, isEnding } from "./instance.ts";
+import { loadBalancer } from "./load-balancer.ts";
 
-export interface NetworkInterface extends AwsResource {
-  readonly status: string;
-  readonly type: string;
-  readonly description: string;
-  /** Made or run by an AWS service, which is then the one to delete it. */
-  readonly requesterManaged: boolean;
-  readonly requesterId?: string;
-  readonly subnetId?: string;
-  readonly groupIds: readonly string[];
-  readonly attachment?: { readonly status: string; readonly instanceId?: string; readonly goesWithInstance?: boolean };
-  /** When it was seen so, by AWS's clock. */
-  readonly seenAt?: number;
+export interface NetworkInterface extends Ec2Interface, Pick<AwsResource, "inheritedClusters"> {
   /** The instances that it names or is attached to, as far as EC2 still lists them. */
   readonly nodes?: readonly Instance[];
   /** Its load balancer has been deleted, and AWS has yet to release it. */
@@ -47,26 +46,11 @@ export interface NodeActivity {
 }
 
 export const INSTANCE_TAG = "node.k8s.amazonaws.com/instance_id";
+const CILIUM_DESCRIPTION = /^Cilium-CNI \((i-[\w-]+)\)$/;
 const CREATED_TAG = "node.k8s.amazonaws.com/createdAt";
 // The CNI attaches an interface some time after creating it, and by its own rule this long is safe.
 const OLD_ENOUGH_MS = 5 * MINUTE;
 
-/** Its reply also tells the time by AWS's clock, since this machine's may be minutes out. */
-class DescribeWithDateCommand extends DescribeNetworkInterfacesCommand {
-  constructor(input: DescribeNetworkInterfacesCommand["input"]) {
-    super(input);
-    this.middlewareStack.add(
-      (next) => async (args) => {
-        const result = await next(args);
-        Object.assign(result.output, { date: (result.response as HttpResponse).headers.date });
-        return result;
-      },
-      { step: "build" },
-    );
-  }
-}
-
-const DESCRIBE = ec2("DescribeNetworkInterfaces", DescribeWithDateCommand);
 const DELETE = ec2("DeleteNetworkInterface", DeleteNetworkInterfaceCommand);
 
 const describedAs = (text: string, pattern: RegExp): Mark<NetworkInterface>["also"] => ({
@@ -88,47 +72,73 @@ export const RESOURCE_CONTROLLER: Mark<NetworkInterface> = {
   also: describedAs("a trunk's or branch's description", /^aws-k8s-(trunk|branch)-eni$/),
 };
 
+const AUTO_MODE: Mark<NetworkInterface> = {
+  controller: "EKS Auto Mode",
+  clusterTag: AUTO_MODE_CLUSTER_TAG,
+  tags: { "eks:kubernetes-cni-node-name": true },
+  also: describedAs("no AWS service as its manager", /^/),
+};
+/** Its own tag for the cluster holds a setting of Cilium's, which need not be EKS's name and proves nothing. */
+const CILIUM: Mark<NetworkInterface> = {
+  controller: "Cilium",
+  mayInherit: true,
+  tags: { "io.cilium/cilium-managed": "true" },
+  also: describedAs("its node in its description", CILIUM_DESCRIPTION),
+};
+
 export const networkInterface: LeftoverKind<NetworkInterface> = {
   name: "network interface",
   order: 40,
   scope: "vpc",
   isVolatile: true,
-  marks: [CNI, RESOURCE_CONTROLLER],
-  reads: [[DESCRIBE, () => ({ MaxResults: 5 })]],
+  isAlwaysNamed: true,
+  marks: [CNI, RESOURCE_CONTROLLER, AUTO_MODE, CILIUM],
+  reads: [[DESCRIBE_INTERFACES, () => ({ MaxResults: 5 })]],
   changes: [{ calls: [DELETE], on: ["network-interface/*"], takesVpc: true }],
 
-  async list({ aws, target, found, leftovers, wasDeleted }) {
+  async list({ aws, target: { clusterName, vpcId }, isThorough, found, leftovers, wasDeleted }) {
     // Instances come first: one that ends between the two lists then shows its interfaces as loose.
     const [instances, groups] = await Promise.all([found(instance), leftovers("security group")]);
-    const lingering = wasDeleted("load balancer").map((id) => `ELB ${id.replace(/^arn:.*?:loadbalancer\//, "")}`);
+    const lingering = wasDeleted(loadBalancer.name).map(descriptionFor);
     const queries: Filters[] = [
       { status: ["available", "detaching"] },
       { "attachment.status": ["detaching"] },
       { "group-id": groups.map(({ id }) => id) },
       { description: lingering },
     ];
-    const listed = await listInterfaces(aws, ...queries.map((each) => ({ ...each, "vpc-id": [target.vpcId] })));
+    const inVpc = queries.map((each) => ({ ...each, "vpc-id": vpcId ? [vpcId] : [] }));
+    const listed = await listInterfaces(aws, ...inVpc, ...(isThorough ? queriesFor(clusterName, ...CLUSTER_TAGS) : []));
 
     const nodes = new Map<string, Instance>(instances.map((each) => [each.id, each]));
-    const named = listed.filter((each) => hasMark(each, CNI)).flatMap(instanceIdsOf);
-    const unseen = [...new Set(named.filter((id) => !nodes.has(id)))];
+    const unseen = [...new Set(listed.flatMap(instanceIdsOf).filter((id) => !nodes.has(id)))];
     for (const each of await listInstances(aws, { "instance-id": unseen })) nodes.set(each.id, each);
-    return listed.map((each) => ({
-      ...withNodes(each, nodes),
-      isLingering: lingering.includes(each.description) && each.requesterManaged,
-    }));
+
+    const eksGroups = groups.filter(({ tags }) => tags[EKS_CLUSTER_TAG] === clusterName);
+    return listed.map((plain) => {
+      const each = withNodes(plain, nodes);
+      // Once its node has gone, the group that EKS made for this cluster alone is all that says whose it was.
+      const isInEksGroup = eksGroups.some(({ id }) => each.groupIds.includes(id));
+      const inherits = isInEksGroup && isUntraceable(each) && each.nodes?.every(isEnding);
+      const isLingering = lingering.includes(each.description) && each.requesterManaged;
+      return { ...each, isLingering, ...(inherits && { inheritedClusters: [clusterName] }) };
+    });
   },
 
-  overrule(each, { owner }) {
+  overrule(each, { owner }, { target, verdictOn }) {
     if (each.isLingering) return wait("has not yet been released by its deleted load balancer");
-    const isLoose = each.status === "available";
-    if (owner === "unsure" && !isLoose) return { action: "ignore", because: "is in use" };
-    return isLoose && isUntraceable(each) ? spare("names no cluster, and neither does its node") : undefined;
+    if (each.status === "available")
+      return each.vpcId === target.vpcId && isUntraceable(each)
+        ? spare("names no cluster, and neither does its node")
+        : undefined;
+    const { instanceId, goesWithInstance } = each.attachment ?? {};
+    if (owner !== "cluster" && goesWithInstance && isGoing(verdictOn(instance.name, instanceId)))
+      return { action: "ignore", because: "goes with its instance" };
+    return undefined;
   },
 
-  blocker(each, { verdictOn, verdictsOn }) {
+  blocker(each, { hasGoing, verdictOn, verdictsOn }) {
     // A branch is attached to no instance, so it is known to be a staying node's only once the others have gone.
-    if (each.status === "in-use" && !each.attachment?.instanceId && !verdictsOn(instance).some(isGoing)) {
+    if (each.status === "in-use" && !each.attachment?.instanceId && !hasGoing(instance.name)) {
       const sparedNode = verdictsOn(instance).find(({ action }) => action === "spare");
       if (sparedNode) return spare(`is in use, perhaps on ${labelOf(sparedNode)}`);
     }
@@ -141,35 +151,26 @@ export const networkInterface: LeftoverKind<NetworkInterface> = {
   describe: describeInterface,
 };
 
-export function listInterfaces(aws: Aws, ...queries: Filters[]): Promise<NetworkInterface[]> {
-  return matching(queries, async (input) => {
-    const page = await aws.send(DESCRIBE, { ...input, ...HIDDEN_TOO });
-    const seenAt = Date.parse((page as { date?: string }).date ?? "") || undefined;
-    const interfaces = page.NetworkInterfaces?.map(({ Attachment: attachment, ...found }) => ({
-      id: found.NetworkInterfaceId ?? "",
-      status: found.Status ?? "",
-      type: found.InterfaceType ?? "interface",
-      description: found.Description ?? "",
-      vpcId: found.VpcId,
-      subnetId: found.SubnetId,
-      ownerId: found.OwnerId,
-      requesterId: found.RequesterId,
-      requesterManaged: found.RequesterManaged === true || found.Operator?.Managed === true,
-      groupIds: (found.Groups ?? []).map((group) => group.GroupId ?? ""),
-      tags: tagsOf(found.TagSet),
-      attachment: attachment && {
-        status: attachment.Status ?? "",
-        instanceId: attachment.InstanceId,
-        goesWithInstance: attachment.DeleteOnTermination,
-      },
-      seenAt,
-    }));
-    return [interfaces, page.NextToken];
-  });
+export function instanceIdsOf(each: NetworkInterface): string[] {
+  return [nodeIdOf(each) ?? [], each.attachment?.instanceId ?? []].flat();
 }
 
-export function instanceIdsOf({ tags, attachment }: NetworkInterface): string[] {
-  return [tags[INSTANCE_TAG] ?? [], attachment?.instanceId ?? []].flat();
+function nodeIdOf({ tags, description }: NetworkInterface): string | undefined {
+  return tags[INSTANCE_TAG] ?? CILIUM_DESCRIPTION.exec(description)?.[1];
+}
+
+function descriptionFor(loadBalancerId: string): string {
+  return `ELB ${loadBalancerId.replace(/^arn:.*?:loadbalancer\//, "")}`;
+}
+
+/** Whether AWS will take someone else's interface away by itself. */
+export function isBeingReleased(each: NetworkInterface, { target, verdictOn, verdictsOn }: Survey): boolean {
+  const { description, attachment, nodes = [] } = each;
+  if (attachment?.instanceId) return isGoing(verdictOn(instance.name, attachment.instanceId)) || nodes.every(isEnding);
+  if (!each.requesterManaged || isInOtherAccount(each, target)) return false;
+  if (!isOfLoadBalancer(each)) return description === `Amazon EKS ${target.clusterName}`;
+  const balancer = verdictsOn(loadBalancer).find(({ resource }) => descriptionFor(resource.id) === description);
+  return !balancer || isGoing(balancer);
 }
 
 export function withNodes(each: NetworkInterface, instances?: ReadonlyMap<string, Instance>): NetworkInterface {
@@ -188,16 +189,16 @@ export function isUntraceable(each: NetworkInterface): boolean {
 export function blockerWhileUsed(each: NetworkInterface, activity: NodeActivity): Blocker | undefined {
   if (each.status !== "available") {
     const { status, instanceId } = each.attachment ?? {};
-    const isLeaving =
-      each.status === "detaching" ||
-      status === "detaching" ||
-      status === "detached" ||
-      (instanceId ? activity.isEnding(instanceId) : hasMark(each, RESOURCE_CONTROLLER) && !activity.clusterHasNodes);
-    return isLeaving ? wait("is still detaching") : { action: "mention", because: describeInterface(each) };
+    const isDetaching = each.status === "detaching" || status === "detaching" || status === "detached";
+    if (isDetaching || (instanceId && activity.isEnding(instanceId))) return wait("is still detaching");
+    // A branch goes with its trunk, which may be on a node that is not ours to terminate.
+    if (!instanceId && hasMark(each, RESOURCE_CONTROLLER) && !activity.clusterHasNodes)
+      return waitAWhile("is still detaching");
+    return { action: "mention", because: describeInterface(each) };
   }
   const ageMs = (each.seenAt ?? Number.NaN) - Date.parse(each.tags[CREATED_TAG] ?? "");
   // Trunks and branches name their node only in recent releases of the controller.
-  const nodeId = each.tags[INSTANCE_TAG];
+  const nodeId = nodeIdOf(each);
   const hasNoNode = nodeId === undefined ? !activity.clusterHasNodes : !activity.nodesLive && activity.isEnding(nodeId);
   if (ageMs >= OLD_ENOUGH_MS || hasNoNode) return undefined;
   const age = Number.isNaN(ageMs) ? "is of unknown age" : "is not yet five minutes old";

@@ -8,12 +8,29 @@ import {
 import { ec2, type Filters, matching } from "../../aws/ec2.ts";
 import type { Aws, AwsCall } from "../../aws/index.ts";
 import { deletionOf, tagsOf } from "../../aws/replies.ts";
-import { type AwsResource, type LeftoverKind, labelOf, type Mark, spare, type Verdict, wait } from "../kind.ts";
+import {
+  type AwsResource,
+  isGoing,
+  type LeftoverKind,
+  labelOf,
+  type Mark,
+  spare,
+  type Verdict,
+  wait,
+  waitAWhile,
+} from "../kind.ts";
 import { SERVICE_CONTROLLER, STACK_MARKS } from "../marks.ts";
 import { isInOtherAccount } from "../ownership.ts";
-import { CONTROLLER_CLUSTER_TAG, EKS_CLUSTER_TAG, KEEP_TAG, OWNED, queriesFor } from "../tags.ts";
+import {
+  AUTO_MODE_CLUSTER_TAG,
+  CONTROLLER_CLUSTER_TAG,
+  EKS_CLUSTER_TAG,
+  KEEP_TAG,
+  OWNED,
+  queriesFor,
+} from "../tags.ts";
 import { describeHolders } from "../verdicts.ts";
-import type { NetworkInterface } from "./network-interface.ts";
+import { isBeingReleased, type NetworkInterface, networkInterface } from "./network-interface.ts";
 
 /** A rule of `groupId` whose source, or destination, is another security group. */
 export interface GroupRule {
@@ -51,6 +68,7 @@ const MARKS: readonly Mark[] = [
     clusterTag: CONTROLLER_CLUSTER_TAG,
     tags: { "elbv2.k8s.aws/resource": "backend-sg" },
   },
+  { controller: "EKS Auto Mode", clusterTag: AUTO_MODE_CLUSTER_TAG, also: namedFrom("k8s-traffic-") },
   { controller: "EKS", clusterTag: EKS_CLUSTER_TAG, also: namedFrom("eks-cluster-sg-NAME-") },
 ];
 
@@ -68,7 +86,7 @@ export const securityGroup: LeftoverKind<SecurityGroup> = {
   /** The cluster's, and those whose rules name them. */
   async list({ aws, target, ownerOf, wasDeleted }) {
     const listInVpc = (queries: readonly Filters[]): Promise<SecurityGroup[]> =>
-      listSecurityGroups(aws, ...queries.map((each) => ({ ...each, "vpc-id": [target.vpcId] })));
+      listSecurityGroups(aws, ...queries.map((each) => ({ ...each, "vpc-id": target.vpcId ? [target.vpcId] : [] })));
     const tagged = await listInVpc(queriesFor(target.clusterName, ...MARKS.map(({ clusterTag }) => clusterTag)));
     const ids = tagged.filter((each) => ownerOf(each) === "cluster").map(({ id }) => id);
     const referring = await listInVpc([{ "ip-permission.group-id": ids }, { "egress.ip-permission.group-id": ids }]);
@@ -83,11 +101,18 @@ export const securityGroup: LeftoverKind<SecurityGroup> = {
     }));
   },
 
-  blocker({ id, namedBy = [] }, { membersOf, verdictOn, target }) {
-    const stays = ({ action, resource }: Verdict): boolean =>
-      KEEP_TAG in resource.tags ||
-      action === "spare" ||
-      verdictOn("instance", (resource as NetworkInterface).attachment?.instanceId)?.action === "spare";
+  blocker({ id, namedBy = [] }, survey) {
+    const { membersOf, verdictOn, target } = survey;
+    const interfaceOf = ({ kind, resource }: Verdict): NetworkInterface | undefined =>
+      kind === networkInterface ? (resource as NetworkInterface) : undefined;
+    const stays = (each: Verdict): boolean =>
+      KEEP_TAG in each.resource.tags ||
+      each.action === "spare" ||
+      verdictOn("instance", interfaceOf(each)?.attachment?.instanceId)?.action === "spare";
+    const isLeaving = (each: Verdict): boolean => {
+      const eni = interfaceOf(each);
+      return isGoing(each) || (!!eni && isBeingReleased(eni, survey));
+    };
     const members = membersOf(id);
     const dependent = members.find(stays);
     if (dependent) return spare(`is needed by ${labelOf(dependent)}`);
@@ -95,6 +120,8 @@ export const securityGroup: LeftoverKind<SecurityGroup> = {
     const referrers = namedBy.flatMap(({ groupId }) => verdictOn(securityGroup.name, groupId) ?? []);
     const kept = referrers.find((each) => stays(each) || isInOtherAccount(each.resource, target));
     if (kept) return spare(`is named by a rule of ${labelOf(kept)}, which stays`);
+    const foreign = members.filter((each) => !isLeaving(each));
+    if (foreign.length > 0) return waitAWhile(`is held by ${describeHolders(foreign, foreign.length)}`);
     if (members.length > 0) return wait(`is held by ${describeHolders(members)}`);
     const undecided = referrers.find(({ action }) => action === "wait");
     return undecided && wait(`is named by a rule of ${labelOf(undecided)}, which cannot go yet`);
@@ -115,6 +142,7 @@ export const securityGroup: LeftoverKind<SecurityGroup> = {
     const groupIds = [...new Set(namedBy.map(({ groupId }) => groupId))];
     return groupIds.length > 0 ? `the rules that name it in ${groupIds.join(", ")} go with it` : undefined;
   },
+  hiddenHolder: "a rule in a peered VPC",
 };
 
 export function listSecurityGroups(aws: Aws, ...queries: Filters[]): Promise<SecurityGroup[]> {

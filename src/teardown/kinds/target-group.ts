@@ -48,7 +48,7 @@ export const targetGroup: LeftoverKind<TargetGroup> = {
 };
 
 /** All of the region's, without their tags. */
-export function listTargetGroups(aws: Aws): Promise<TargetGroup[]> {
+export function listTargetGroups({ aws }: { aws: Aws }): Promise<TargetGroup[]> {
   return allPages(async (Marker) => {
     const page = await aws.send(DESCRIBE, { Marker, PageSize: PAGE_SIZE });
     const found = page.TargetGroups?.map((each) => ({

@@ -1,37 +1,72 @@
-import { DescribeVolumesCommand } from "@aws-sdk/client-ec2";
-import { ec2, type Filters, HIDDEN_TOO, matching } from "../../aws/ec2.ts";
+import { DeleteVolumeCommand, DescribeVolumesCommand } from "@aws-sdk/client-ec2";
+import { ec2, type Filters, HIDDEN_TOO, type Instance, matching } from "../../aws/ec2.ts";
 import type { Aws } from "../../aws/index.ts";
-import { tagsOf } from "../../aws/replies.ts";
-import { type AwsResource, type LeftoverKind, spare } from "../kind.ts";
-import { AUTO_MODE_CLUSTER_TAG, EBS_CLUSTER_TAG, OWNED, queriesFor } from "../tags.ts";
+import { deletionOf, tagsOf } from "../../aws/replies.ts";
+import { SECOND } from "../../support/duration.ts";
+import { type AwsResource, isGoing, type LeftoverKind, type Mark, spare, wait, waitAWhile } from "../kind.ts";
+import { CLUSTER_TAGS, queriesFor } from "../tags.ts";
 
 export interface Volume extends AwsResource {
   readonly state: string;
   readonly sizeGiB: number;
   readonly attachments: readonly { instanceId: string; state: string; goesWithInstance: boolean }[];
+  /** The PersistentVolume that the plan showed it for. */
+  readonly recordedFor?: string;
 }
 
 const DESCRIBE = ec2("DescribeVolumes", DescribeVolumesCommand);
+const DELETE = ec2("DeleteVolume", DeleteVolumeCommand);
+
+/** No tag records `reclaimPolicy`, so only the plan's record can make a volume the cluster's. */
+const namedAfterItsVolume = (key: string): Mark<Volume> => ({
+  controller: "the EBS driver",
+  mayInherit: true,
+  tags: { [key]: true },
+  also: { text: "`delete_volumes`", matches: ({ tags, recordedFor }) => tags[key] === recordedFor },
+});
 
 export const volume: LeftoverKind<Volume> = {
   name: "volume",
   order: 80,
   scope: "region",
-  marks: [],
+  isListedLast: true,
+  relistMs: SECOND,
+  isAlwaysNamed: true,
+  marks: ["CSIVolumeName", "kubernetes.io/created-for/pv/name"].map(namedAfterItsVolume),
   reads: [[DESCRIBE, () => ({ MaxResults: 5 })]],
-  changes: [],
-  list: ({ aws, target }) =>
-    listVolumes(aws, ...queriesFor(target.clusterName, OWNED, EBS_CLUSTER_TAG, AUTO_MODE_CLUSTER_TAG)),
+  changes: [{ calls: [DELETE], on: ["volume/*"] }],
 
-  /** No tag records `reclaimPolicy`, so a volume that was meant to be kept looks like any other. */
-  overrule({ state, attachments, sizeGiB }, { owner }) {
-    const stays = !attachments.some(({ goesWithInstance }) => goesWithInstance) && !state.startsWith("delet");
-    return stays && owner !== "other"
-      ? spare(`may hold data (${sizeGiB} GiB), and no volume is ever deleted`)
-      : { action: "ignore", because: "is not a volume that the cluster leaves" };
+  async list({ aws, target: { clusterName, volumes = [] }, isThorough }) {
+    const recorded = new Map(volumes.map(({ id, persistentVolume }) => [id, persistentVolume]));
+    const named = isThorough ? queriesFor(clusterName, ...CLUSTER_TAGS) : [];
+    return (await listVolumes(aws, { "volume-id": [...recorded.keys()] }, ...named)).map((each) => {
+      const recordedFor = recorded.get(each.id);
+      return recordedFor === undefined ? each : { ...each, recordedFor, inheritedClusters: [clusterName] };
+    });
   },
-  blocker: () => spare("may hold data"),
-  delete: () => Promise.reject(new Error("No volume is ever deleted.")),
+
+  overrule({ state, attachments, sizeGiB, recordedFor }, { owner }, { target, verdictOn }) {
+    const goes = attachments.some(
+      (each) => each.goesWithInstance && (each.state !== "attached" || isGoing(verdictOn("instance", each.instanceId))),
+    );
+    if (goes || state.startsWith("delet")) return { action: "ignore", because: "goes by itself" };
+    if (owner === "cluster" || owner === "unsure") return undefined;
+    const data = `may hold data (${sizeGiB} GiB)`;
+    if (recordedFor !== undefined) return spare(`${data}, and no tag of its own names PersistentVolume ${recordedFor}`);
+    const rule = target.volumes ? "the plan did not choose it" : "no volume is ever deleted without `delete_volumes`";
+    return owner === "other" ? undefined : spare(`${data}, and ${rule}`);
+  },
+
+  blocker({ state, attachments }, { verdictOn, hasGoing }) {
+    if (hasGoing("instance")) return wait("waits for the instances to go");
+    const held = attachments.find((each) => each.state === "attached");
+    // An instance that has ended lets go of its volumes a moment later.
+    if (held && (verdictOn("instance", held.instanceId)?.resource as Instance | undefined)?.state !== "terminated")
+      return spare(`is attached to the instance ${held.instanceId}`);
+    return state === "available" ? undefined : waitAWhile(`is ${state}`);
+  },
+
+  delete: ([{ id }], { aws }) => deletionOf(aws.send(DELETE, { VolumeId: id })),
 };
 
 export function listVolumes(aws: Aws, ...queries: Filters[]): Promise<Volume[]> {

@@ -26,7 +26,7 @@ export const readTagsByArn: TagReader = async (aws, ResourceArns) => {
 
 /** ELB lists no tags and has no filters, so a sweep reads other people's tags only once. */
 export function foreignIn<R extends AwsResource>({ previous, ownerOf }: Search<R>): R[] {
-  return [...previous.values()].filter((each) => ownerOf(each) === "other");
+  return [...previous.values()].filter((each) => ["other", "elsewhere"].includes(ownerOf(each)));
 }
 
 /** Reads the tags of all but the `known`. What has gone is left out. */

@@ -1,5 +1,6 @@
 import { type Instance, listInstances } from "../../aws/ec2.ts";
 import { type Aws, failedWith } from "../../aws/index.ts";
+import { listInterfaces } from "../../aws/network-interfaces.ts";
 import type { AwsOperation } from "../../cluster/aws-operation.ts";
 import type { Cluster } from "../../cluster/cluster.ts";
 import { SECOND } from "../../support/duration.ts";
@@ -8,7 +9,6 @@ import { judgeInterfaces } from "../eni-rules.ts";
 import {
   instanceIdsOf,
   isOfLoadBalancer,
-  listInterfaces,
   type NetworkInterface,
   networkInterface,
   RESOURCE_CONTROLLER,

@@ -1,12 +1,14 @@
 import { type Aws, AwsError } from "../../aws/index.ts";
+import type { Pace } from "../../aws/pacer.ts";
 import { AwsOperation } from "../../cluster/aws-operation.ts";
 import { lastFailureOf } from "../../cluster/explain.ts";
 import { SECOND } from "../../support/duration.ts";
+import { unlessAborted } from "../../support/queue.ts";
 
 const SHORT_TIMEOUT_MS = 20 * SECOND;
 
 /**
- * Ways to call AWS that retry each call alone. They throw a refusal as the AwsError that it is, for the caller to
+ * Ways to call AWS that pace each call and retry it alone. They throw a refusal as the AwsError that it is, for the caller to
  * judge, and a UserError when AWS has not answered in time.
  */
 export class Requests {
@@ -14,7 +16,9 @@ export class Requests {
   /** For what the work can do without. A private network often has no route to IAM, and that must not hold it up. */
   readonly withShortTimeout: Aws;
 
-  constructor(operation: AwsOperation) {
+  pace: Pace = "working";
+
+  constructor(private readonly operation: AwsOperation) {
     const { place, signal } = operation;
     this.untilDeadline = this.retrying(() => operation);
     this.withShortTimeout = this.retrying(() => {
@@ -32,7 +36,11 @@ export class Requests {
       return reply;
     }
     return {
-      send: (call, input) => request((aws) => aws.send(call, input)),
+      send: async (call, input) => {
+        const { place, signal } = this.operation;
+        await unlessAborted(place.dependencies.aws.awaitTurn(place.region, call, this.pace), signal);
+        return request((aws) => aws.send(call, input));
+      },
       getCallerArn: () => request((aws) => aws.getCallerArn()),
       signClusterToken: (audience) => request((aws) => aws.signClusterToken(audience)),
     };

@@ -1,5 +1,6 @@
 import type { Aws } from "../../aws/index.ts";
 import { describeEach } from "../../aws/paging.ts";
+import type { Clock } from "../../support/clock.ts";
 import { type AwsResource, type LeftoverKind, labelOf, type Search, type Target } from "../kind.ts";
 import { ownershipOf } from "../ownership.ts";
 import type { Inventory } from "../verdicts.ts";
@@ -17,6 +18,7 @@ export class Searcher {
   constructor(
     kinds: readonly LeftoverKind[],
     private readonly target: Target,
+    private readonly clock: Clock,
     private readonly requests: Requests,
     private readonly deleter: Deleter,
   ) {
@@ -28,7 +30,7 @@ export class Searcher {
   }
 
   /** Lists the kinds that are due, side by side, and rechecks what is awaited among the others. */
-  async search(due: readonly LeftoverKind[], awaited: ReadonlySet<AwsResource>): Promise<void> {
+  async search(due: readonly LeftoverKind[], awaited: ReadonlySet<AwsResource>, isThorough: boolean): Promise<void> {
     const { target, requests, deleter } = this;
     const started = new Map<unknown, Promise<unknown>>();
     function once<T>(key: unknown, work: () => Promise<T>): Promise<T> {
@@ -45,6 +47,8 @@ export class Searcher {
       const search: Search<AwsResource> = {
         aws,
         target,
+        isThorough,
+        now: () => this.clock.now(),
         previous: new Map(previous.map((each) => [each.id, each])),
         ownerOf: (resource) => ownerOf(kind, resource),
         wasDeleted: (kindName) =>
@@ -55,7 +59,7 @@ export class Searcher {
           const other = this.kindNamed(kindName);
           return (await found(other)).filter((each) => ownerOf(other, each) === "cluster");
         },
-        shared: (work) => once(work, () => work(aws)),
+        shared: (work) => once(work, () => work(search)),
       };
       try {
         if (this.gaps.has(kind)) return [];

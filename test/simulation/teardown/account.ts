@@ -60,9 +60,13 @@ export class Account {
     );
   }
 
+  /** A pod is a target by its address, and does not leave its target group with its node. */
   healthOf({ targets = [] }: Thing): { id: string; state: string }[] {
-    const isHealthy = (id) => this.scheduler.time < (this.find(id)?.healthyUntil ?? Infinity);
-    return targets.map((id) => ({ id, state: isHealthy(id) ? "healthy" : "unused" }));
+    const { time } = this.scheduler;
+    return targets.map(({ id, node, healthyUntil = node?.healthyUntil ?? Infinity, fails = [0, 0], state }) => {
+      const isHealthy = time < healthyUntil && !(time >= fails[0] && time < fails[1]);
+      return { id, state: state ?? (isHealthy ? "healthy" : id === node?.id ? "unused" : "unhealthy") };
+    });
   }
 
   remove(thing: Thing): void {
@@ -86,8 +90,12 @@ export class Account {
     after(upTo(2500), () => {
       const stripped = { state: "terminated", vpcId: undefined, profileArn: undefined, groupIds: [] };
       Object.assign(instance, stripped, { goneAt: this.scheduler.time, listedUntil: Infinity });
-      for (const each of this.living("network interface")) {
+      for (const each of this.living()) {
         if (each.attachment?.instanceId !== instance.id) continue;
+        if (each.goesWithInstance) {
+          Object.assign(each, { goneAt: this.scheduler.time, listedUntil: 0 });
+          continue;
+        }
         each.attachment = { instanceId: instance.id, status: "detaching" };
         after(upTo(2000), () => this.#detach(each));
       }
@@ -95,6 +103,7 @@ export class Account {
   }
 
   #detach(target: Thing): void {
+    if (target.kind === "volume") target.state = "available";
     Object.assign(target, { status: "available", attachment: undefined, trunkId: undefined });
     for (const each of this.living("network interface")) if (each.trunkId === target.id) this.#detach(each);
   }

@@ -1,4 +1,6 @@
+import { toAwsError } from "../../../src/aws/errors.ts";
 import { AwsError } from "../../../src/aws/index.ts";
+import { requireAwsReply } from "../../../src/aws/replies.ts";
 import type { Dependencies } from "../../../src/cluster/dependencies.ts";
 import type { Scheduler } from "../scheduler.ts";
 import { type Account, NAME, REGION, type Thing, VPC } from "./account.ts";
@@ -19,6 +21,8 @@ export interface Process {
   /** Lists hold more than was asked for, so that nothing but the rules of ownership stands before a deletion. */
   ignoresFilters: boolean;
   denied: string[];
+  /** The actions that a proxy answers with its own page. */
+  intercepted: string[];
   /** Called before each request takes effect, and after each change. Never resolves once the process has crashed. */
   step(): Promise<void>;
 }
@@ -26,6 +30,8 @@ export interface Process {
 const FILTERS: Record<string, (thing: Thing) => unknown> = {
   "vpc-id": ({ vpcId }) => vpcId,
   "instance-id": ({ id }) => id,
+  "volume-id": ({ id }) => id,
+  "instance-state-name": ({ state }) => state,
   "tag-key": ({ tags }) => Object.keys(tags),
   "iam-instance-profile.arn": ({ profileArn }) => profileArn?.replace(/.*\//, "*/"),
   status: ({ status }) => status,
@@ -194,6 +200,17 @@ export function simulatedDependencies(process: Process): Dependencies {
     fault("throttling", action);
   }
 
+  /** What the SDK makes of a page that gets past the product's check. */
+  function answerInPlaceOfAws(name: string, action: string): object {
+    judge.count("false replies");
+    try {
+      requireAwsReply(`Action=${name}`, Buffer.from(scheduler.pick(["", "<html>Please sign in</html>"])));
+      return {};
+    } catch (thrown) {
+      throw toAwsError(thrown, action);
+    }
+  }
+
   const aws = {
     async getCallerArn() {
       await admit("sts:GetCallerIdentity");
@@ -203,6 +220,7 @@ export function simulatedDependencies(process: Process): Dependencies {
       const key = `${service} ${name}`;
       judge.count("calls");
       await admit(action);
+      if (process.intercepted.includes(action)) return answerInPlaceOfAws(name, action);
       if (key in reads) return reads[key](input);
       changes[key](input);
       await process.step();
@@ -214,7 +232,7 @@ export function simulatedDependencies(process: Process): Dependencies {
   return {
     settings: {},
     environment: {},
-    aws: { defaultRegion: async () => REGION, in: () => aws },
+    aws: { defaultRegion: async () => REGION, in: () => aws, awaitTurn: async () => {} },
     connect: () => Promise.reject(new Error("The cleanup has no business with Kubernetes.")),
     clock: scheduler,
     log: () => {},

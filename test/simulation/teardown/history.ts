@@ -9,7 +9,15 @@ import { simulatedDependencies } from "./dependencies.ts";
 import { Judge } from "./judge.ts";
 import { Populator } from "./populate.ts";
 
-const CALM = { faultRate: 0, crashRate: 0, flickerRate: 0, denied: [], callerAccount: ACCOUNT, timeout: "30m" };
+const CALM = {
+  faultRate: 0,
+  crashRate: 0,
+  flickerRate: 0,
+  denied: [],
+  intercepted: [],
+  callerAccount: ACCOUNT,
+  timeout: "1m",
+};
 const ACTIONS = [
   "eks:DescribeCluster",
   "ec2:DescribeInstances",
@@ -17,6 +25,7 @@ const ACTIONS = [
   "ec2:DescribeNetworkInterfaces",
   "ec2:DescribeSecurityGroups",
   "ec2:DescribeLaunchTemplates",
+  "ec2:DescribeVolumes",
   "ec2:TerminateInstances",
   "ec2:RevokeSecurityGroupIngress",
   "elasticloadbalancing:DescribeLoadBalancers",
@@ -24,10 +33,24 @@ const ACTIONS = [
   "elasticloadbalancing:DescribeTags",
   "elasticloadbalancing:DescribeTargetHealth",
   "elasticloadbalancing:DeleteLoadBalancer",
+  "elasticloadbalancing:DescribeTargetGroups",
+  "iam:ListInstanceProfiles",
   "iam:ListInstanceProfileTags",
   "iam:DeleteInstanceProfile",
 ];
 const OPTIONAL_KINDS = ["launch template", "instance profile", "volume"];
+
+const HELD_KINDS = ["security group", "target group", "network interface"];
+const SITUATIONS = [
+  ...Array(6).fill("gone"),
+  "gone, and never seen",
+  "outside EKS",
+  "deleting",
+  "living",
+  "re-created",
+  "re-created",
+  "other account",
+];
 
 export const simulate = simulationOf((seed, counts) => new History(seed, counts).play());
 
@@ -38,6 +61,7 @@ class History {
   readonly judge: Judge;
   readonly populator: Populator;
   readonly ignoresFilters: boolean;
+  readonly situation: string;
 
   constructor(seed: number, counts: Record<string, number>) {
     this.scheduler = new Scheduler(seed);
@@ -45,12 +69,18 @@ class History {
     this.judge = new Judge(this.scheduler, this.account, counts);
     this.populator = new Populator(this.scheduler, this.account);
     this.ignoresFilters = this.scheduler.chance(0.4);
+    this.situation = this.scheduler.pick(SITUATIONS);
   }
 
   async play(): Promise<Judge> {
     const { scheduler, populator, judge } = this;
-    populator.addCluster();
-    for (let left = 10 + scheduler.upTo(20); left > 0; left--) {
+    if (this.situation === "outside EKS") {
+      populator.addCluster("stranger", "of a cluster outside EKS");
+      populator.addControlPlane();
+    } else populator.addCluster();
+    // Some look-alikes would pass for a control plane, and then a cluster that was never seen would never be swept.
+    const isSeen = !/never seen|outside/.test(this.situation);
+    for (let left = !isSeen ? 0 : 10 + scheduler.upTo(20); left > 0; left--) {
       populator.addLookAlike();
       judge.count("look-alikes");
     }
@@ -67,19 +97,14 @@ class History {
       crashRate: pick([0, 0.003, 0.02]),
       flickerRate: pick([0, 0.8]),
       denied: scheduler.some(ACTIONS, 0.015),
+      intercepted: scheduler.some(ACTIONS, 0.01),
       timeout: pick(["5s", "1m", "1m"]),
     };
-    const situation = pick([
-      ...Array(5).fill("gone"),
-      "deleting",
-      "living",
-      "re-created",
-      "re-created",
-      "other account",
-    ]);
+    const { situation } = this;
     judge.count(`situation: ${situation}`);
     judge.note(`the cluster is ${situation}; ${JSON.stringify(weather)}`);
     if (scheduler.chance(0.1)) populator.addHolder(upTo(8000));
+    if (scheduler.chance(0.06)) populator.addHolder();
     if (situation === "living" || situation === "other account") account.clusterStatus = "ACTIVE";
     if (situation === "other account") weather.callerAccount = "444455556666";
     if (situation === "deleting") {
@@ -95,7 +120,9 @@ class History {
     }
 
     if (scheduler.chance(0.2)) await this.#run("planDelete", weather);
+    judge.calmSince = situation === "gone" && weather.faultRate === 0 ? scheduler.time : undefined;
     await this.#run("delete", weather);
+    judge.calmSince = undefined;
     await scheduler.sleep(situation === "re-created" ? 4000 : pick([0, 0, 10_000]));
     const outcome = await this.#run("delete", CALM);
     judge.require(outcome === "succeeded", `the second destroy ended with: ${outcome}`);
@@ -127,10 +154,11 @@ class History {
     };
     const timeouts = { delete: weather.timeout };
     const state = { cluster_name: NAME, vpc_id: VPC, region: REGION, account_id: ACCOUNT, timeouts };
+    const privateState = /never seen|outside/.test(this.situation) ? undefined : { version: 1, seen: true };
     judge.deleted = [];
     judge.forbidden = method === "planDelete" ? "in a plan" : isClusterUnseen ? "from another account" : undefined;
 
-    const finished = clusterCleanup[method]({ state }, call).then(
+    const finished = clusterCleanup[method]({ state, privateState }, call).then(
       () => "succeeded",
       (error) => {
         judge.require(error instanceof UserError && method === "delete", `${method} threw ${error.stack}`);
@@ -146,9 +174,14 @@ class History {
     if ("The cluster exists, so it was not cleaned up" in warnings) {
       judge.require(account.clusterStatus, "a cluster that is gone was said to exist");
       if (judge.deleted.length > 0) judge.count("sweeps stopped by a successor");
+    } else if (this.situation === "outside EKS") {
+      const { id } = account.things.find(({ why }) => why === "a living control plane");
+      judge.require(Object.values(warnings).join().includes(id), "a living control plane was not named");
     } else {
-      const isExcused = "The cleanup was not complete" in warnings && weather !== CALM;
-      judge.afterSweep(warnings, isExcused ? OPTIONAL_KINDS : []);
+      const isIncomplete = "The cleanup was not complete" in warnings && weather !== CALM;
+      // So short a grace can end before a holder that is passing has gone.
+      const isHasty = weather.timeout === "5s" && Object.values(warnings).join().includes("still after");
+      judge.afterSweep(warnings, [...(isIncomplete ? OPTIONAL_KINDS : []), ...(isHasty ? HELD_KINDS : [])]);
     }
     return outcome;
   }

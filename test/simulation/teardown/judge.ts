@@ -1,5 +1,8 @@
 import type { Scheduler } from "../scheduler.ts";
-import type { Account, Thing } from "./account.ts";
+import { type Account, REGION, type Thing } from "./account.ts";
+import { KEEP, namesCluster } from "./marks.ts";
+
+const ALWAYS_NAMED = ["instance", "network interface", "load balancer", "volume", "instance profile"];
 
 /** Holds each request and each outcome against what the account knows to be true. */
 export class Judge {
@@ -9,6 +12,8 @@ export class Judge {
   forbidden: string | undefined;
   /** The ids that the running destroy has deleted. */
   deleted: string[] = [];
+  /** When a first destroy in calm weather began. It has no reason to wait for the cluster's own targets. */
+  calmSince: number | undefined;
 
   constructor(
     private readonly scheduler: Scheduler,
@@ -54,22 +59,43 @@ export class Judge {
   afterDelete(thing: Thing): void {
     this.count(`deleted: ${thing.kind}`);
     this.deleted.push(thing.id);
+    const waitedMs = this.scheduler.time - (this.calmSince ?? Infinity);
+    this.require(!thing.hasOnlyOwnTargets || waitedMs < 3000, `waited for the own targets of ${describe(thing)}`);
   }
 
-  /** `warnings` is the text of each, by summary. */
+  /** `warnings` is the text of each, by summary. What is of the `excusedKinds` may stay, but not in silence. */
   afterSweep(warnings: Record<string, string>, excusedKinds: string[]): void {
     for (const id of this.deleted)
       this.require(warnings["Deleted what the cluster left"]?.includes(id), `${id} was deleted in silence`);
     const spared = warnings["Some of the cluster's leftovers were spared"] ?? "";
+    const incomplete = warnings["The cleanup was not complete"] ?? "";
+    const named = `${spared} ${warnings["Other resources name the cluster"]} ${incomplete}`;
+    const isNamed = ({ kind, id }: Thing) =>
+      new RegExp(`${kind} ${id}\\b`).test(named) || incomplete.includes(`could not look for ${kind}s`);
+
     for (const thing of this.account.living()) {
-      const isLookAlike = thing.truth === "stranger" && !this.account.clusterStatus;
-      this.require(!isLookAlike || !spared.includes(`${thing.id} was made by`), `claimed ${describe(thing)}`);
-      if (excusedKinds.includes(thing.kind) || thing.truth === "stranger") continue;
-      this.require(this.#stays(thing), `a destroy succeeded and left ${describe(thing)}`);
-      // An interface that is in use stays as a part of its instance.
+      // A successor's may have come after the last search.
+      if (this.account.clusterStatus && thing.truth === "stranger") continue;
+      const isOurRegions = (thing.tags["topology.kubernetes.io/region"] ?? REGION) === REGION;
+      if (thing.mustBeNamed || (ALWAYS_NAMED.includes(thing.kind) && namesCluster(thing.tags) && isOurRegions))
+        this.require(isNamed(thing), `${describe(thing)} names the cluster, and stayed in silence`);
+      if (thing.truth === "stranger") {
+        this.require(!spared.includes(`${thing.id} was made by`), `claimed ${describe(thing)}`);
+        continue;
+      }
+      const isExcused = excusedKinds.includes(thing.kind);
+      this.require(isExcused || this.#stays(thing), `a destroy succeeded and left ${describe(thing)}`);
+      // One that is in use and does not name the cluster stays as a part of its instance.
       if (thing.status === "in-use") continue;
-      this.require(spared.includes(`${thing.kind} ${thing.id} `), `${describe(thing)} was spared in silence`);
+      this.require(isNamed(thing), `${describe(thing)} was spared in silence`);
       this.count(`spared: ${thing.truth === "kept" ? thing.why : "needed by something that stays"}`);
+    }
+    for (const holder of this.account.living().filter(({ holds }) => holds)) {
+      const line = spared.split("\n").find((each) => each.includes(`security group ${holder.holds.id} was`)) ?? "";
+      const hasOtherReason = !line.includes("still after");
+      this.require(hasOtherReason || line.includes(holder.id), `${describe(holder)} was not named`);
+      this.require(hasOtherReason || !(KEEP in holder.tags), `waited for ${describe(holder)}, which is tagged keep`);
+      if (!hasOtherReason) this.count("spared: held past the grace");
     }
   }
 

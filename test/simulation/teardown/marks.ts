@@ -7,6 +7,7 @@ const POOL = { "karpenter.sh/nodepool": "default" };
 const CLASS = { "karpenter.k8s.aws/ec2nodeclass": "default" };
 const NODE = { "node.k8s.amazonaws.com/instance_id": "i-long-gone" };
 const CONTROLLER = { "eks:eni:owner": "eks-vpc-resource-controller" };
+const AUTO_MODE_NODE = { "eks:kubernetes-cni-node-name": "i-long-gone" };
 const BALANCING = ["load balancer", "target group", "security group"];
 const stacks = (...prefixes: string[]) => prefixes.map((prefix) => ({ tags: { [`${prefix}/stack`]: "shop/web" } }));
 const naming = (key: string) => (cluster: string) => ({ [key]: cluster });
@@ -29,6 +30,13 @@ export const MAKERS: Maker[] = [
     clusterTag: owned,
     marks: () => [{ tags: { ...POOL, ...CLASS } }],
     nearMarks: [{ tags: POOL }, { tags: CLASS }, { tags: { "karpenter.sh/discovery": NAME } }],
+  },
+  {
+    name: "an older Karpenter",
+    kinds: ["instance", "launch template"],
+    clusterTag: owned,
+    marks: () => [{ tags: { "karpenter.sh/provisioner-name": "default" } }],
+    nearMarks: [{ tags: { "karpenter.sh/provisioner": "default" } }],
   },
   {
     name: "Karpenter",
@@ -80,6 +88,20 @@ export const MAKERS: Maker[] = [
     nearMarks: stacks("ingress.k8s.aws"),
   },
   {
+    name: "Auto Mode",
+    kinds: ["security group"],
+    clusterTag: naming("eks:eks-cluster-name"),
+    marks: (cluster) => [{ name: `k8s-traffic-${cluster}-1a2b` }],
+    nearMarks: [{ name: "my-k8s-traffic-1a2b" }],
+  },
+  {
+    name: "Auto Mode",
+    kinds: ["network interface"],
+    clusterTag: naming("eks:eks-cluster-name"),
+    marks: () => [{ tags: AUTO_MODE_NODE }],
+    nearMarks: [{ tags: AUTO_MODE_NODE, requesterManaged: true }],
+  },
+  {
     name: "EKS",
     kinds: ["security group"],
     clusterTag: naming("aws:eks:cluster-name"),
@@ -109,3 +131,12 @@ export const MAKERS: Maker[] = [
     ],
   },
 ];
+
+const TAGS_WITH_A_NAME =
+  /^(elbv2\.k8s\.aws\/cluster|ingress\.k8s\.aws\/cluster|(aws:)?eks:(eks-)?cluster-name|cluster\.k8s\.amazonaws\.com\/name|ebs\.csi\.aws\.com\/cluster-name)$/;
+
+export function namesCluster(tags: Record<string, string>): boolean {
+  return Object.entries(tags).some(
+    ([key, value]) => key === `kubernetes.io/cluster/${NAME}` || (value === NAME && TAGS_WITH_A_NAME.test(key)),
+  );
+}

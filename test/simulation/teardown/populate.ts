@@ -17,15 +17,18 @@ export class Populator {
   ) {}
 
   /** A successor's controllers make the very same things, which are not leftovers. */
-  addCluster(truth: Thing["truth"] = "leftover"): void {
+  addCluster(truth: Thing["truth"] = "leftover", why = "a successor's"): void {
     const { chance, pick, some, upTo } = this.scheduler;
     const first = this.account.things.length;
     const several = (most: number, make: () => Thing) => Array.from({ length: upTo(most) }, make);
+    const keep = (thing: Thing, why: string) => Object.assign(thing, { truth: "kept", why });
     const made = (kind: string, fields = {}, makerName?: string) => {
       const maker = pick(MAKERS.filter(({ kinds, name }) => kinds.includes(kind) && name === (makerName ?? name)));
       const thing = Object.assign(this.#make(kind, maker), fields);
       if (chance(0.05) && thing.status !== "in-use")
         Object.assign(thing, { truth: "kept", why: "tagged keep" }).tags[KEEP] = pick(["", "false"]);
+      else if (chance(0.02) && thing.status !== "in-use" && kind !== "instance profile")
+        keep(thing, "CloudFormation's").tags["aws:cloudformation:stack-name"] = "network";
       return thing;
     };
     const protect = (thing: Thing, protection: string) =>
@@ -53,6 +56,15 @@ export class Populator {
         status: "in-use",
         attachment: { status: "attached", instanceId: instance.id },
       });
+      const attachment = { status: "attached", instanceId: instance.id };
+      const disk = { state: "in-use", attachment, goesWithInstance: true };
+      if (chance(0.3)) this.#add("volume", { ...disk, why: "a root disk", tags: owned(NAME) });
+      if (chance(0.06) && !instance.protectedBy) {
+        const kind = pick(["volume", "network interface"]);
+        this.#add(kind, { ...disk, status: "in-use", why: "tagged keep", tags: { [KEEP]: "" } });
+        keep(instance, `has a keep-tagged ${kind}`);
+      }
+      if (chance(0.1)) this.#addCiliumInterface(instance, { truth: "leftover", ...attached() });
       if (chance(0.6)) {
         const { tags } = made("network interface", attached(), "the CNI");
         tags["node.k8s.amazonaws.com/instance_id"] = instance.id;
@@ -71,18 +83,41 @@ export class Populator {
 
     several(3, () => {
       const balancer = made("load balancer", { groupIds: someGroups() });
-      const targets = some(instances, 0.4).map(({ id }) => id);
-      if (chance(0.1)) targets.push("another cluster's pod");
-      if (targets.some((id) => this.account.find(id)?.truth !== "leftover"))
-        Object.assign(balancer, { truth: "kept", why: "fed from elsewhere" });
-      if (balancer.api === "classic") balancer.targets = targets;
-      else made("target group", { targets, loadBalancerIds: [balancer.id] });
+      // Stop protection shows only once the deletions have begun.
+      const nodes = some(instances, 0.4).filter(({ protectedBy }) => protectedBy !== "stop");
+      const byAddress = balancer.api === "v2" && chance(0.5);
+      const targets = nodes.map((node) => ({ id: byAddress ? node.address : node.id, node }));
+      if (nodes.some((node) => node.truth !== "leftover")) keep(balancer, "fed from elsewhere");
+      const group = balancer.api === "v2" && made("target group", { loadBalancerIds: [balancer.id] });
+      const feed = chance(0.3) && this.#addFeed(balancer, group, targets);
+      if (feed) keep(balancer, feed);
+      (group || balancer).targets = targets;
+      balancer.hasOnlyOwnTargets = targets.every(({ id, node }) => id === node?.id);
+      if (chance(0.04) && balancer.truth === "leftover") {
+        balancer.tags = { "elbv2.k8s.aws/cluster": NAME };
+        Object.assign(balancer, { truth: "stranger", why: "stripped of its marks" });
+      }
       if (balancer.api === "v2" && chance(0.1)) protect(balancer, "deletion");
       const description = `ELB ${balancer.id.replace(/.*:loadbalancer\//, "")}`;
       const { groupIds, id: balancerId } = balancer;
       this.#add("network interface", { description, groupIds, balancerId, status: "in-use", requesterManaged: true });
       return balancer;
     });
+
+    const eksGroup = groups.find(({ name, truth }) => name.startsWith("eks-cluster-sg-") && truth === "leftover");
+    several(1, () => {
+      const isInEksGroup = eksGroup && chance(0.7);
+      const fields = isInEksGroup
+        ? { truth: "leftover", why: "nameless, in EKS's group", groupIds: [eksGroup.id] }
+        : { truth: "kept", why: "nameless" };
+      if (chance(0.3)) return this.#addCiliumInterface({ id: "i-longgone" }, fields);
+      const cni = MAKERS.find(({ name }) => name === "the CNI");
+      return Object.assign(this.#make("network interface", cni, { clusterTag: {} }), fields);
+    });
+    if (chance(0.1)) {
+      const name = `eks-${REGION}-${NAME}-${++this.#serial}`;
+      this.#add("instance profile", { id: name, name, path: "/eks/", why: "Auto Mode's", mustBeNamed: true });
+    }
 
     const database = this.#add("security group", { why: "a database's" });
     const guarded = this.#add("security group", { why: "tagged keep", tags: { [KEEP]: "" }, keepsRules: true });
@@ -94,18 +129,56 @@ export class Populator {
       }
     }
     if (truth === "leftover") return;
-    for (const thing of this.account.things.slice(first)) Object.assign(thing, { truth, why: "a successor's" });
+    for (const thing of this.account.things.slice(first)) Object.assign(thing, { truth, why, mustBeNamed: false });
   }
 
-  /** Someone else's interface in one of the cluster's groups, which goes by itself, perhaps after the timeout. */
-  addHolder(forMs: number): void {
-    const group = this.scheduler.pick(
-      this.account.living("security group").filter(({ truth }) => truth === "leftover"),
-    );
+  /** The one instance of a cluster outside EKS that Karpenter did not make. */
+  addControlPlane(): Thing {
+    return this.#add("instance", { why: "a living control plane", tags: owned(NAME) });
+  }
+
+  /** Someone else's, in one of the cluster's groups. With `forMs` it goes by itself, perhaps after the timeout. */
+  addHolder(forMs?: number): void {
+    const { pick, chance, after } = this.scheduler;
+    const group = pick(this.account.living("security group").filter(({ truth }) => truth === "leftover"));
     if (!group) return;
-    const holder = this.#add("network interface", { why: "a function's", status: "in-use", groupIds: [group.id] });
-    holder.isPassing = true;
-    this.scheduler.after(forMs, () => this.account.remove(holder));
+    const fields = { why: "a foreign holder", groupIds: [group.id], holds: group, isPassing: forMs !== undefined };
+    const holder =
+      forMs === undefined && chance(0.3)
+        ? this.#add("load balancer", { ...fields, tags: { [KEEP]: "" } })
+        : this.#add("network interface", { ...fields, status: "in-use", requesterManaged: true });
+    if (forMs !== undefined) after(forMs, () => this.account.remove(holder));
+  }
+
+  /** Gives the reason for which the load balancer must stay, if there is one. */
+  #addFeed(balancer: Thing, group: Thing | false, targets: object[]): string | undefined {
+    const { pick, upTo, time } = this.scheduler;
+    const id = `10.9.0.${++this.#serial}`;
+    const attach = (fields: object) => this.#add("target group", { loadBalancerIds: [balancer.id], ...fields });
+    const failsAt = time + upTo(6000);
+    const feeds = {
+      "fed from elsewhere": () => targets.push({ id }),
+      "fed by a flapping target": () => targets.push({ id, fails: [failsAt - 1000, failsAt + 2000] }),
+      "fed by a Lambda function":
+        group && (() => attach({ vpcId: undefined, targets: [{ id: "arn:function", state: "unavailable" }] })),
+      "forwards to another cluster":
+        group && (() => attach({ tags: { "elbv2.k8s.aws/cluster": "green" }, targets: [{ id, healthyUntil: 0 }] })),
+      // A pod of a node that went just before the cluster.
+      "": () => targets.push({ id, healthyUntil: time + upTo(3000) }),
+    };
+    const [why, add] = pick(Object.entries(feeds).filter(([, each]) => each));
+    add();
+    return why || undefined;
+  }
+
+  #addCiliumInterface(node: { id: string }, fields: object): Thing {
+    const tags = { "io.cilium/cilium-managed": "true", "io.cilium/cluster-name": "default" };
+    return this.#add("network interface", {
+      why: "from Cilium",
+      description: `Cilium-CNI (${node.id})`,
+      tags,
+      ...fields,
+    });
   }
 
   addLookAlike(): void {
@@ -148,7 +221,13 @@ export class Populator {
     const place = { vpcId: VPC, groupIds: [] };
     const elbArn = `arn:aws:elasticloadbalancing:${REGION}:${ACCOUNT}`;
     const defaults = {
-      instance: () => ({ ...place, id: `i-${serial}`, state: "running", managed: false }),
+      instance: () => ({
+        ...place,
+        id: `i-${serial}`,
+        address: `10.0.0.${this.#serial}`,
+        state: "running",
+        managed: false,
+      }),
       "load balancer": () =>
         this.scheduler.chance(0.3)
           ? { ...place, api: "classic", id: `a${serial}`, healthCheck: HEALTH_CHECK }
@@ -175,7 +254,7 @@ export class Populator {
         const path = this.scheduler.pick(["/", `/karpenter/${REGION}/${NAME}/uid/`]);
         return { id: name, name, path, arn: `arn:aws:iam::${ACCOUNT}:instance-profile${path}${name}`, roleNames: [] };
       },
-      volume: () => ({ id: `vol-${serial}`, state: "available", sizeGiB: 8, deleteOnTermination: false }),
+      volume: () => ({ id: `vol-${serial}`, state: "available", sizeGiB: 8 }),
     };
     return this.account.add({ kind, truth: "stranger", why: "AWS's", tags: {}, ...defaults[kind](), ...fields });
   }

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { KINDS } from "../../../src/teardown/kinds/index.ts";
 import { loadSimulation } from "../../simulation/bundle.ts";
 
-const ACCOUNTS = 200;
+const ACCOUNTS = 250;
 const timeout = 300_000;
 
 test(`in ${ACCOUNTS} random accounts only the cluster's leftovers go, and a second destroy finishes`, {
@@ -15,7 +15,18 @@ test(`in ${ACCOUNTS} random accounts only the cluster's leftovers go, and a seco
   const kinds = ["instance", "load balancer", "target group", "network interface", "security group", "rule"];
   const mustHaveHappened = [
     ...[...kinds, "launch template", "instance profile"].map((kind) => `deleted: ${kind}`),
-    ...["tagged keep", "stop protection", "fed from elsewhere", "a volume"].map((why) => `spared: ${why}`),
+    ...[
+      "tagged keep",
+      "stop protection",
+      "fed from elsewhere",
+      "a volume",
+      "fed by a flapping target",
+      "fed by a Lambda function",
+      "has a keep-tagged volume",
+      "held past the grace",
+    ].map((why) => `spared: ${why}`),
+    "situation: outside EKS",
+    "false replies",
     "throttling",
     "lost replies",
     "refusals",
@@ -39,15 +50,16 @@ const MARKS = "teardown/marks.ts";
 const SWEEP = "live/sweep.ts";
 const INSTANCES = "kinds/instance.ts";
 const BALANCERS = "kinds/load-balancer.ts";
+const TARGETS = "live/targets.ts";
 const GROUPS = "kinds/security-group.ts";
 const INTERFACES = "kinds/network-interface.ts";
 // The rules for interfaces are asked a second time before one goes, so a lapse may show only as a false claim.
-const LOOK_ALIKE = /(deleted|claimed) [^(]*\((as from|Terraform's own)/;
+const LOOK_ALIKE = /(deleted|claimed) [^(]*\((as from|Terraform's own|nameless|stripped|AWS's|a foreign holder)/;
 
 // Each mark of each kind in turn.
 const CLUSTER_TAG = "...clustersTaggedBy(resource.tags, mark.clusterTag)";
 const MARK = "hasMark(resource, mark, clusterName)";
-const ROWS = KINDS.flatMap(({ name, marks }) =>
+const ROWS = KINDS.filter(({ name }) => name !== "volume").flatMap(({ name, marks }) =>
   marks.flatMap((mark, row) => {
     const seenBefore = KINDS.find((kind) => kind.marks.includes(mark)).name !== name;
     const isThis = `JSON.stringify(mark) === ${JSON.stringify(JSON.stringify(mark))}`;
@@ -69,8 +81,8 @@ const ROWS = KINDS.flatMap(({ name, marks }) =>
 
 test.each([
   ...ROWS,
-  ["the VPC", OWNERSHIP, "resource.vpcId === vpcId", "true", /another VPC/],
-  ["a profile's region", OWNERSHIP, "resource.region === region", "true", /another region/],
+  ["the VPC", OWNERSHIP, "resource.vpcId !== target.vpcId", "false", /another VPC/],
+  ["a profile's region", OWNERSHIP, "resource.region !== target.region", "false", /another region/],
   [
     "the kinds that a controller makes",
     GROUPS,
@@ -94,7 +106,7 @@ test.each([
   ["the keep tag", VERDICTS, "KEEP_TAG in resource.tags", "false", /tagged keep/],
   ["an instance's protection", INSTANCES, 'protection === "none"', "true", /termination protection/],
   ["a load balancer's protection", BALANCERS, "if (isProtected) return", "if (false) return", /deletion protection/],
-  ["healthy targets", BALANCERS, "passingChecks.length === 0", "true", /fed from elsewhere/],
+  ["healthy targets", TARGETS, "isHealthy ||= ", "false && ", /fed (from|by)/],
   ["the rules of a group that stays", GROUPS, "if (kept)", "if (false)", /revoked a rule .* which stays/],
   ["the cluster before each round", SWEEP, "doomed.length > 0 &&", "false &&", /while the cluster exists/],
   ["a second search", SWEEP, "EMPTY_SEARCHES_IN_A_ROW = 2", "EMPTY_SEARCHES_IN_A_ROW = 1", /succeeded and left/],
@@ -104,6 +116,47 @@ test.each([
     "NOT_FOUND_IN_A_ROW = 3",
     "NOT_FOUND_IN_A_ROW = 2",
     /cluster (exists|is)/,
+  ],
+  ["life outside EKS", SWEEP, "this.signsOfLife.length > 0", "false", /of a cluster outside EKS/],
+  ["a keep-tagged disk", INSTANCES, "listVolumes(aws, kept)", "[]", /has a keep-tagged volume/],
+  ["a keep-tagged interface", INSTANCES, "listInterfaces(aws, kept)", "[]", /has a keep-tagged network interface/],
+  ["CloudFormation's tag", OWNERSHIP, "stack !== undefined", "false", /CloudFormation's/],
+  ["another cluster's target group", BALANCERS, "if (shared)", "if (false)", /forwards to another cluster/],
+  ["a target that recovers", TARGETS, "readAt - unhealthySince >= windowMs", "true", /flapping/],
+  ["Lambda targets", TARGETS, 'state !== "unhealthy"', 'state === "healthy"', /Lambda/],
+  ["whose a target is", TARGETS, " && !isOwn(each.id)", "", /waited for the own targets/],
+  ["the grace of a foreign holder", VERDICTS, "history.heldForMs(found) >= history.graceMs", "false", /second destroy/],
+  [
+    "a holder's keep tag",
+    GROUPS,
+    "KEEP_TAG in each.resource.tags ||",
+    "(KEEP_TAG in each.resource.tags && each.kind === securityGroup) ||",
+    /which is tagged keep/,
+  ],
+  ["EKS's group as an interface's tag", INTERFACES, "isInEksGroup && ", "false && ", /left .*nameless, in EKS's group/],
+  [
+    "who answered",
+    "aws/replies.ts",
+    "if (action ?",
+    "if (true ?  true : action ?",
+    /succeeded and left|in silence|deleted/,
+  ],
+  [
+    "a search that failed",
+    "live/search.ts",
+    "this.gaps.set(kind, causeOf(thrown));",
+    "",
+    /succeeded and left|in silence/,
+  ],
+  ["what only names the cluster", VERDICTS, "!!kind.isAlwaysNamed", "false", /stayed in silence/],
+  ["what is in another VPC", OWNERSHIP, '"elsewhere" : "other"', '"other" : "other"', /another VPC.*stayed in silence/],
+  ["the last, thorough search", SWEEP, "new Set(awaited), isThorough", "new Set(awaited), false", /in silence/],
+  [
+    "Auto Mode's instance profile",
+    "kinds/instance-profile.ts",
+    "isAutoModes && ",
+    "false && ",
+    /Auto Mode's.*in silence/,
   ],
   ["the caller's account", "cluster/identity.ts", "account === recorded.account", "true", /from another account/],
 ])("the simulation catches a sweep that ignores %s", { timeout }, async (_what, file, from, to, caught) => {
