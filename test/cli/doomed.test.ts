@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, onTestFinished } from "vitest";
 import * as kinds from "../lab/controllers/kinds.ts";
 import { defaultBackend } from "../lab/kubernetes/pool.ts";
@@ -6,7 +7,7 @@ import { finalizerWait } from "./leftovers.ts";
 import { ARGO_FINALIZER, application, configMap, helmRelease, kustomization, namespace, service } from "./manifests.ts";
 import { DAY } from "./stacks.ts";
 
-const WAITS = ["volume", "namespace", "owners", "argo", "flux"];
+const WAITS = ["volume", "namespace", "owners", "argo", "flux", "race"];
 
 describe.runIf((await defaultBackend()) === "real")("eks_finalizer_wait follows what is doomed", () => {
   let lab: Lab;
@@ -133,6 +134,21 @@ describe.runIf((await defaultBackend()) === "real")("eks_finalizer_wait follows 
 
     const pending = "Kustomization default/root waits for finalizers.fluxcd.io";
     const { inventory } = await destroyBehind("flux", pending, () => flux.start());
+
+    expect(inventory).toEqual(before);
+  });
+
+  withRealApi("a Kustomization that deletes its Service and goes in the middle of a look is not missed", async () => {
+    const { loadBalancer } = controllers;
+    const before = lab.inventory();
+    const managed = await loadBalancer.addService("late");
+    loadBalancer.stop();
+    cluster.door.before(
+      ({ path }) => path.endsWith("/kustomizations"),
+      () => sleep(500).then(managed.delete),
+    );
+
+    const { inventory } = await destroyBehind("race", "Service default/late waits for", () => loadBalancer.start());
 
     expect(inventory).toEqual(before);
   });

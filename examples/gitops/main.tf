@@ -1,0 +1,145 @@
+# A cluster whose workloads come from Git by way of Argo CD, which one `terraform destroy` takes down.
+# Commit the folder apps/ to a public repository of yours, and give its address as git_url.
+
+terraform {
+  required_version = ">= 1.10" # for the ephemeral resource; OpenTofu needs 1.11
+
+  required_providers {
+    aws  = { source = "hashicorp/aws", version = "~> 6.46" } # earlier ones leave GuardDuty's endpoint in the VPC
+    eks  = { source = "terraform.local/local/eks" }
+    helm = { source = "hashicorp/helm", version = "~> 3.0" }
+  }
+}
+
+variable "name" {
+  description = "The cluster's name, which apps/nodes.yaml repeats."
+  type        = string
+  default     = "demo"
+}
+
+variable "git_url" {
+  type = string
+}
+
+variable "region" {
+  description = "Default: that of your environment or profile."
+  type        = string
+  default     = null
+}
+
+variable "deployer_role_arn" {
+  description = "The role that runs `terraform apply`. It becomes cluster administrator."
+  type        = string
+}
+
+provider "aws" {
+  region = var.region
+}
+
+provider "eks" {
+  region = var.region # and the same profile or assume_role as provider "aws"
+}
+
+data "aws_partition" "this" {}
+data "aws_region" "this" {}
+
+data "aws_availability_zones" "this" {
+  exclude_zone_ids = ["use1-az3", "usw1-az2", "cac1-az3"] # EKS puts no control plane in these
+
+  filter {
+    name   = "opt-in-status"
+    values = ["opt-in-not-required"]
+  }
+}
+
+module "vpc" {
+  source  = "terraform-aws-modules/vpc/aws"
+  version = "~> 6.0"
+
+  name            = var.name
+  cidr            = "10.0.0.0/16"
+  azs             = slice(data.aws_availability_zones.this.names, 0, 2)
+  private_subnets = ["10.0.0.0/20", "10.0.16.0/20"]
+  public_subnets  = ["10.0.48.0/24", "10.0.49.0/24"]
+
+  enable_nat_gateway = true
+  single_nat_gateway = true
+
+  private_subnet_tags = { "kubernetes.io/role/internal-elb" = 1, "karpenter.sh/discovery" = var.name }
+  public_subnet_tags  = { "kubernetes.io/role/elb" = 1 }
+}
+
+# Once the cluster has gone, this deletes what its controllers left in the VPC.
+resource "eks_cluster_cleanup" "this" {
+  cluster_name = var.name # not module.eks.cluster_name, since the cluster comes later
+  vpc_id       = module.vpc.vpc_id
+  subnet_ids   = module.vpc.private_subnets
+
+  # What a load balancer can hold. Never the whole of module.vpc.
+  depends_on = [module.vpc.public_subnets, module.vpc.igw_id]
+}
+
+module "eks" {
+  source  = "terraform-aws-modules/eks/aws"
+  version = "~> 21.19"
+
+  name               = var.name
+  kubernetes_version = "1.36"
+  vpc_id             = module.vpc.vpc_id # never through eks_cluster_cleanup
+  subnet_ids         = eks_cluster_cleanup.this.subnet_ids
+
+  endpoint_public_access   = true
+  upgrade_policy           = { support_type = "STANDARD" } # never billed at the rate of extended support
+  node_security_group_tags = { "karpenter.sh/discovery" = var.name }
+
+  # A fixed ARN, since enable_cluster_creator_admin_permissions would admit whoever made the plan.
+  access_entries = {
+    deployer = {
+      principal_arn = var.deployer_role_arn
+      policy_associations = {
+        admin = {
+          policy_arn   = "arn:${data.aws_partition.this.partition}:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy"
+          access_scope = { type = "cluster" }
+        }
+      }
+    }
+  }
+
+  addons = {
+    vpc-cni                = { before_compute = true }
+    eks-pod-identity-agent = { before_compute = true }
+    kube-proxy             = {}
+    coredns                = {}
+    aws-ebs-csi-driver = {
+      pod_identity_association = [{ role_arn = module.ebs_identity.iam_role_arn, service_account = "ebs-csi-controller-sa" }]
+    }
+  }
+
+  # The controllers run here, and everything else on Karpenter's nodes. An account on the free plan can launch this type.
+  eks_managed_node_groups = {
+    controllers = { instance_types = ["m7i-flex.large"], min_size = 1, max_size = 2, desired_size = 1 }
+  }
+}
+
+# This keeps the controllers running, with their permissions, until they have finished cleaning up.
+resource "eks_finalizer_wait" "this" {
+  cluster_name = module.eks.cluster_name
+
+  # All that the controllers need: their route to AWS, nodes, permissions and releases.
+  depends_on = [
+    module.vpc, module.eks, module.karpenter, module.load_balancer_identity, module.ebs_identity,
+    helm_release.karpenter, helm_release.load_balancer_controller, helm_release.argo_cd,
+  ]
+}
+
+# Terraform deletes only this Application. Argo CD deletes all that it made, and the wait above waits for that.
+resource "helm_release" "root" {
+  name      = "root"
+  namespace = helm_release.argo_cd.namespace
+  chart     = "${path.module}/root"
+  wait      = false # Helm's own wait would fail the destroy after five minutes
+
+  values = [yamlencode({ gitUrl = var.git_url })]
+
+  depends_on = [eks_finalizer_wait.this]
+}
