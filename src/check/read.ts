@@ -1,7 +1,6 @@
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
-import { quote } from "../support/hcl.ts";
 import { UserError } from "../support/user-error.ts";
-import { addressIn, type Block, isObject, type Key, State } from "./state.ts";
+import { addressIn, type Block, indexOf, isObject, State, text } from "./state.ts";
 
 export const PULL_COMMAND = "terraform state pull | terraform-provider-eks check";
 
@@ -27,6 +26,7 @@ export function readState(bytes: Uint8Array): State {
       const { index_key, attributes, dependencies = [], create_before_destroy, deposed } = fieldsOf(instance);
       // The next apply deletes it, whatever the configuration says.
       if (deposed) continue;
+      if (fullType === "aws_eks_cluster" && !text({ attributes }, "name")) throw damaged();
       const address = addressIn(path, fullType, name);
       const block: Block = blocks.get(address) ?? {
         address,
@@ -61,10 +61,6 @@ export function readState(bytes: Uint8Array): State {
   return new State([...blocks.values()]);
 }
 
-export function indexOf(key: Key): string {
-  return key === undefined ? "" : `[${typeof key === "string" ? quote(key) : key}]`;
-}
-
 function parseJson(source: string): unknown {
   if (!/\S/.test(source))
     throw notAState("It is empty. The command before it failed, or nothing has been applied yet.");
@@ -72,7 +68,7 @@ function parseJson(source: string): unknown {
     return JSON.parse(source);
   } catch {
     throw notAState(
-      "It is not JSON. It may be a saved plan, a configuration, or a state that was cut short or has other output mixed in.",
+      "It is not JSON. It may be a saved plan, a configuration, or a state that was edited, cut short or mixed with other output.",
     );
   }
 }

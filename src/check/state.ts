@@ -1,3 +1,5 @@
+import { quote } from "../support/hcl.ts";
+
 /** A `resource` or `data` block, with its instances in every instance of its module. State orders blocks. */
 export interface Block {
   /** Without instance keys. */
@@ -82,6 +84,10 @@ export class State {
 
 export function addressIn(path: readonly string[], ...rest: readonly string[]): string {
   return [...path.map((name) => `module.${name}`), ...rest].join(".");
+}
+
+export function indexOf(key: Key): string {
+  return key === undefined ? "" : `[${typeof key === "string" ? quote(key) : key}]`;
 }
 
 export function isObject(value: unknown): value is Readonly<Record<string, unknown>> {

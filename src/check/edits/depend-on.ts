@@ -1,8 +1,7 @@
 import { block } from "../../support/hcl.ts";
 import { firstToGo, lastToGo, withDependencies, withDependents } from "../graph.ts";
 import { collidesWithSuccessor } from "../network.ts";
-import { indexOf } from "../read.ts";
-import { type Block, indexBy, type State, unique } from "../state.ts";
+import { type Block, indexBy, indexOf, type State, unique } from "../state.ts";
 import { outputFor } from "./known-modules.ts";
 import {
   addDependsOn,

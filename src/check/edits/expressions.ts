@@ -1,6 +1,5 @@
 import { quote } from "../../support/hcl.ts";
-import { indexOf } from "../read.ts";
-import { type Block, blocksOf, type Instance, type State, text, unique } from "../state.ts";
+import { type Block, blocksOf, type Instance, indexOf, type State, text, unique } from "../state.ts";
 import { eksModuleOf, outputFor } from "./known-modules.ts";
 import { callOf, listOf, type Site, sharedDepth, siteOf } from "./steps.ts";
 

@@ -1,49 +1,42 @@
-import { quote, quoteList } from "../../support/hcl.ts";
 import { shellQuote } from "../../support/shell.ts";
-import { dependOn } from "../edits/depend-on.ts";
-import { dataplaneWaitOf, eksModuleOf } from "../edits/known-modules.ts";
-import { callOf, setIn, siteOf, step } from "../edits/steps.ts";
+import { eksModuleOf } from "../edits/known-modules.ts";
+import { NODE_ARGUMENTS, nodesAfterAwsAuth } from "../edits/nodes-after-aws-auth.ts";
+import { step } from "../edits/steps.ts";
 import type { Problem, Rule } from "../finding.ts";
 import { goesBefore } from "../graph.ts";
 import { nameIn, nodeRoleOf } from "../needs.ts";
-import { indexOf } from "../read.ts";
 import { type Cluster, membersOf, NODE_TYPES } from "../stack.ts";
-import { type Block, blocksOf, type Instance, isObject, type State, text, texts, unique, valuesAt } from "../state.ts";
-
-const NODE_ARGUMENTS = ["node_roles", "windows_node_roles", "fargate_roles"];
+import { blocksOf, type Instance, indexBy, isObject, type State, text, texts, valuesAt } from "../state.ts";
 
 export const awsAuthGoesEarly: Rule = {
   id: "aws-auth-goes-early",
   *judge({ state, clusters }) {
     for (const cluster of clusters) {
-      if (cluster.resource && text(cluster.resource, "access_config.authentication_mode") === "API") continue;
-      const withEntry = new Set(
-        membersOf(cluster, "aws_eks_access_entry").map((entry) => nameIn(text(entry, "principal_arn") ?? "")),
-      );
-      const nodes = membersOf(cluster, ...NODE_TYPES).flatMap((instance) => {
-        const role = nodeRoleOf(state, instance);
-        return role && !withEntry.has(role) ? { instance, role } : [];
-      });
-      const owners = [...membersOf(cluster, "eks_aws_auth"), ...cluster.objects.filter(isAwsAuthConfigMap)].map(
-        (owner) => ({ owner, roles: rolesIn(owner) }),
-      );
-      // A mapping stays until its last owner goes.
-      const early = nodes.flatMap(({ instance, role }) => {
-        const mapping = owners.filter(({ roles }) => roles.has(role)).map(({ owner }) => owner);
-        const isKept = mapping.some((owner) => goesBefore(instance, owner) || text(owner, "on_destroy") === "retain");
-        return isKept ? [] : mapping.slice(0, 1).map((owner) => ({ instance, owner }));
-      });
-      for (const owner of unique(early.map((each) => each.owner))) {
-        yield problem(
-          state,
-          cluster,
-          owner,
-          early.filter((each) => each.owner === owner).map(({ instance }) => instance),
-        );
+      const owners = [...membersOf(cluster, "eks_aws_auth"), ...cluster.objects.filter(isAwsAuthConfigMap)];
+      const ownersByRole = indexBy(owners, rolesIn);
+      const ownerToAwait = (nodes: Instance): Instance[] => {
+        const mapping = ownersByRole.get(nodeRoleOf(state, nodes) ?? "") ?? [];
+        // A mapping stays until its last owner goes.
+        const isKept = mapping.some((owner) => goesBefore(nodes, owner) || text(owner, "on_destroy") === "retain");
+        return isKept ? [] : mapping.filter((owner) => reliesOn(state, cluster, nodes, owner)).slice(0, 1);
+      };
+      for (const [owner, nodes] of indexBy(membersOf(cluster, ...NODE_TYPES), ownerToAwait)) {
+        yield problem(state, cluster, owner, nodes);
       }
     }
   },
 };
+
+/** An access entry overrides aws-auth, and EKS gives managed nodes one where it can. eks_aws_auth still waits for those. */
+function reliesOn(state: State, cluster: Cluster, nodes: Instance, owner: Instance): boolean {
+  const mode = cluster.resource && text(cluster.resource, "access_config.authentication_mode");
+  const role = nodeRoleOf(state, nodes);
+  const hasEntry = membersOf(cluster, "aws_eks_access_entry").some(
+    (entry) => nameIn(text(entry, "principal_arn") ?? "") === role,
+  );
+  if (mode === "API" || hasEntry) return false;
+  return owner.block.type === "eks_aws_auth" || nodes.block.type === "aws_autoscaling_group" || mode === "CONFIG_MAP";
+}
 
 function isAwsAuthConfigMap(object: Instance): boolean {
   return (
@@ -53,7 +46,7 @@ function isAwsAuthConfigMap(object: Instance): boolean {
   );
 }
 
-function rolesIn(owner: Instance): Set<string> {
+function rolesIn(owner: Instance): string[] {
   const arns = [
     ...NODE_ARGUMENTS.flatMap((name) => texts(owner, name)),
     ...valuesAt(owner, "roles")
@@ -62,7 +55,7 @@ function rolesIn(owner: Instance): Set<string> {
       .flatMap((attributes) => texts({ attributes }, "rolearn")),
     ...(text(owner, "data.mapRoles")?.match(/:role\/[\w+=.@/-]+/g) ?? []),
   ];
-  return new Set(arns.map(nameIn));
+  return arns.map(nameIn);
 }
 
 function problem(state: State, cluster: Cluster, owner: Instance, nodes: readonly Instance[]): Problem {
@@ -79,42 +72,6 @@ function problem(state: State, cluster: Cluster, owner: Instance, nodes: readonl
   return {
     concerns: [...nodes, owner],
     message: `These nodes do not depend on ${owner.address}, which maps their role. ${consequence}`,
-    fix: canStay
-      ? unique([...writeOutRoles(owner, blocks), ...blocks.flatMap((block) => nodesAfter(state, block, owner))])
-      : [moveToUs],
+    fix: canStay ? nodesAfterAwsAuth(state, blocks, owner) : [moveToUs],
   };
-}
-
-/** Roles that are read from the nodes would make a cycle. */
-function writeOutRoles(owner: Instance, nodes: readonly Block[]): string[] {
-  if (owner.block.instances.length > 1 || !nodes.some((block) => goesBefore(owner, { block }))) return [];
-  const lists = NODE_ARGUMENTS.filter((name) => text(owner, name)).map((name) => [name, quoteList(texts(owner, name))]);
-  return lists.length > 0 ? [setIn(siteOf(owner.block), Object.fromEntries(lists))] : [];
-}
-
-function nodesAfter(state: State, nodes: Block, owner: Instance): string[] {
-  const module = eksModuleOf(state, nodes);
-  const sleep = module && dataplaneWaitOf(state, module);
-  if (!module || !sleep) return dependOn(state, [nodes], [owner.block], { onlyItself: true });
-  const site = callOf(module);
-  const isBeside = ({ path }: Block): boolean => String(path) === String(site.scope);
-  if (!isBeside(owner.block))
-    return [`Move ${owner.block.address} beside ${site.local} with a moved block, apply, and run check again.`];
-
-  // The input may already name some of our resources, which have to stay in it.
-  const awaited = [...sleep.block.dependencies].filter(
-    (block) => isBeside(block) && /^eks_(aws_auth|eni_cleanup)$/.test(block.type),
-  );
-  const conditions = unique([owner.block, ...awaited]).map(
-    (block) => `${siteOf(block).local}${indexOf(block.instances[0]?.key)}.id != ""`,
-  );
-  const duration = /^\d+\w{1,2}$/.exec(text(sleep, "create_duration") ?? "")?.[0] ?? "30s";
-  return [
-    ...(goesBefore(owner, sleep)
-      ? [
-          `In ${owner.block.address} and what it reads, use no output of ${site.local} but those of the cluster itself, and no depends_on on it.`,
-        ]
-      : []),
-    setIn(site, { dataplane_wait_duration: `${conditions.join(" && ")} ? ${quote(duration)} : null` }),
-  ];
 }

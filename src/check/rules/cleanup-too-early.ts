@@ -7,9 +7,8 @@ import { eksModuleOf } from "../edits/known-modules.ts";
 import { addressOf, setIn, siteOf } from "../edits/steps.ts";
 import type { Rule } from "../finding.ts";
 import { goesBefore, outlasts, withDependents } from "../graph.ts";
-import { indexOf } from "../read.ts";
 import { type ManagedCluster, subnetsOf, vpcOf } from "../stack.ts";
-import type { Instance, State } from "../state.ts";
+import { type Instance, indexOf, type State } from "../state.ts";
 
 export const cleanupTooEarly: Rule = {
   id: "cleanup-too-early",

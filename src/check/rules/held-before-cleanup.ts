@@ -8,9 +8,8 @@ import type { Problem, Rule } from "../finding.ts";
 import { goesBefore, outlasts, withDependents } from "../graph.ts";
 import { launchTemplatesOf } from "../needs.ts";
 import { groupsOfControllers } from "../network.ts";
-import { indexOf } from "../read.ts";
 import { type Cluster, type ManagedCluster, membersOf, NODE_TYPES, subnetsOf, vpcOf } from "../stack.ts";
-import { blocksOf, type Instance, type State, texts, unique } from "../state.ts";
+import { blocksOf, type Instance, indexOf, type State, texts, unique } from "../state.ts";
 
 export const heldBeforeCleanup: Rule = {
   id: "held-before-cleanup",

@@ -150,7 +150,7 @@ test("each part of a stack that is split over three states says what it cannot j
   await workloads.apply();
   const [finding] = reportOn(workloads).findings;
   expect(finding.id).toBe("no-wait");
-  const app = 'resource "helm_release" "app" {\nchart = "./app"\ndepends_on = [eks_finalizer_wait.this]\n}\n';
+  const app = 'resource "helm_release" "app" {\nchart = "./app"\ndepends_on = [eks_finalizer_wait.demo]\n}\n';
   workloads.write(follow({ "main.tf": controller + app }, finding.fix));
   await workloads.apply();
 
