@@ -3,6 +3,7 @@ import { type Cluster, Lab } from "../test/lab/index.ts";
 import { Workspace } from "../test/support/workspace.ts";
 import { judgeSweep, leaveThingsBehind } from "./demo/leftovers.ts";
 import { narrate } from "./demo/narration.ts";
+import { stuckSubnetScene } from "./demo/stuck-subnet.ts";
 import { judge, type Verdict } from "./demo/verdicts.ts";
 
 const STAGE_MS = 1500;
@@ -74,7 +75,7 @@ async function leftoversScene(lab: Lab): Promise<Verdict[]> {
 }
 
 try {
-  for (const scene of [awsAuthScene, leftoversScene]) {
+  for (const scene of [awsAuthScene, leftoversScene, stuckSubnetScene]) {
     const lab = await Lab.start();
     const verdicts = await scene(lab).finally(() => lab.close());
     console.log("\nFrom the lab's record:");

@@ -42,12 +42,15 @@ export function withConnectionOptions(command: Command, defaultTimeout: string):
     .option("--timeout <duration>", "how long to keep trying", checked(timeout.check), defaultTimeout);
 }
 
+export function openCluster(name: string, options: Partial<ConnectionOptions>, isCommand = true): Promise<Cluster> {
+  return openPool({ ...options, clusterName: name }, isCommand).cluster(name, options.region);
+}
+
 /** Flags win over the settings that eks_cluster_auth hands over, which win over the environment. */
-export function openCluster(
-  name: string,
-  { region, profile, roleArn, host, tlsServerName }: Partial<ConnectionOptions>,
+export function openPool(
+  { clusterName = "", region, profile, roleArn, host, tlsServerName }: Partial<ConnectionOptions>,
   isCommand = true,
-): Promise<Cluster> {
+): ClusterPool {
   const handed = decodeSettings(process.env[SETTINGS_VARIABLE]);
   const settings = {
     ...handed,
@@ -57,9 +60,9 @@ export function openCluster(
     ...(profile && { profile, accessKey: undefined, webIdentity: undefined }),
     // The name that the AWS CLI gives this session, which `{{SessionName}}` may put into a username.
     assumeRoles: [...(handed.assumeRoles ?? []), ...(roleArn ? [{ roleArn, sessionName: "EKSGetTokenAuth" }] : [])],
-    kubernetes: host || tlsServerName ? [{ clusterName: name, host, tlsServerName }] : handed.kubernetes,
+    kubernetes: host || tlsServerName ? [{ clusterName, host, tlsServerName }] : handed.kubernetes,
   };
-  return new ClusterPool(createDependencies(settings, process.env, () => {})).cluster(name, region);
+  return new ClusterPool(createDependencies(settings, process.env, () => {}));
 }
 
 /** The action of a command that reads a cluster and prints HCL. It exits with 2 if the HCL leaves something out. */

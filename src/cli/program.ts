@@ -4,7 +4,7 @@ import { serveForDebugging } from "../provider/plugin.ts";
 import { createProvider } from "../resources/provider/index.ts";
 import { accessEntriesCommand } from "./access-entries.ts";
 import { checkCommand } from "./check.ts";
-import { cleanupCommand } from "./cleanup.ts";
+import { cleanupCommand } from "./cleanup/command.ts";
 import type { Distribution } from "./distribution.ts";
 import { doctorCommand } from "./doctor/command.ts";
 import { exportCommand } from "./export.ts";
@@ -31,7 +31,7 @@ export async function runProgram(distribution: Distribution, args: readonly stri
     .description("serve until interrupted, for a debugger, and print TF_REATTACH_PROVIDERS")
     .option("--address <address>", "the provider's source address", PROVIDER_ADDRESS)
     .action(async ({ address }: { address: string }) => {
-      const reattach = await serveForDebugging(createProvider(distribution.executable), address);
+      const reattach = await serveForDebugging(createProvider(distribution.executable, process.env), address);
       console.log(`TF_REATTACH_PROVIDERS='${reattach.replaceAll("'", "\\u0027")}'`);
     });
   program.addHelpText("after", "\nTo begin, run `terraform-provider-eks install`, then `terraform init`.");

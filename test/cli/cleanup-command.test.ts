@@ -25,7 +25,7 @@ test("it lists with reasons, refuses while the cluster exists, and then sweeps w
   lab.deployer.statements = statementsOf(
     publishedPolicy({ cluster_name: "demo", vpc_id: site.vpcId, region: lab.region }),
   );
-  const cluster = await lab.createCluster("demo");
+  const cluster = await lab.createCluster("demo", { vpcId: site.vpcId });
   const volume = lab.ec2.addVolume({ tags: { "ebs.csi.aws.com/cluster-name": "demo" } });
   const before = lab.inventory();
   const { instance, ingress } = addLeftovers(lab, site);
@@ -63,6 +63,8 @@ test("it lists with reasons, refuses while the cluster exists, and then sweeps w
     to_delete: [],
     spared: [{ kind: "volume", id: volume.id, reason: expect.stringContaining("no volume is ever deleted") }],
     not_leftovers: [{ kind: "security group", id: site.nodes.id, reason: expect.any(String) }],
+    anything_left: true,
+    owners: [expect.objectContaining({ name: "demo", type: "deleted-cluster", commands: [] })],
     warnings: [],
     error: null,
   });
@@ -115,8 +117,39 @@ test("after Ctrl-C, a denial or a timeout it says what went and what remains, an
   expect(kept.text).toMatch(new RegExp(`could not delete launch template ${template.id}: ec2:DeleteLaunchTemplate`));
 
   lab.deployer.allowAll();
-  expect((await run("--delete")).text).toContain("there is nothing more to delete");
+  expect((await run("--delete")).text).toContain(`${site.vpcId} is still held by`);
   expect(lab.inventory()).toEqual(before);
+});
+
+test("after SIGTERM it prints its JSON report, as after Ctrl-C", async () => {
+  const { lab, site, start } = await scene();
+  provisionStack(lab, site, "service.k8s.aws", "shop/private").balancer.endpointService = true;
+  const { balancer } = provisionService(lab, site, "classic", "shop/old");
+
+  const running = start("--delete", "--json");
+  await running.printed(`Deleted load balancer ${balancer.name}`);
+  running.signal("SIGTERM");
+  const { code, stdout } = await running.result;
+
+  expect(code).toBe(1);
+  expect(JSON.parse(stdout)).toMatchObject({
+    deleted: expect.arrayContaining([{ kind: "load balancer", id: balancer.name }]),
+    error: { summary: "Interrupted" },
+  });
+});
+
+test("after a denied search and a denied deletion, its last line does not say that all is well", async () => {
+  const { lab, site, run } = await scene();
+  addLeftovers(lab, site);
+  lab.deployer.deny("iam:ListInstanceProfiles", "ec2:DeleteLaunchTemplate");
+
+  const { code, stdout, text } = await run("--delete");
+
+  expect(text).not.toContain("nothing more to delete");
+  expect(stdout).toMatch(
+    /iam:ListInstanceProfiles.*ec2:DeleteLaunchTemplate.*\nMore may be left: see the warnings.\n$/s,
+  );
+  expect(code).toBe(0);
 });
 
 test("a wildcard, or a VPC that is not in the region, is refused", async () => {

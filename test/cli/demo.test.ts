@@ -31,6 +31,10 @@ test("the demo tells of the wait, the adoption, the teardown and the sweep, with
     "ok +The sweep deleted nothing until",
     "ok +One destroy finished",
     "ok +What has the same tags",
+    "cleanup --subnet-id",
+    'Cluster "forgotten", which is gone',
+    "ok +The printed command removed",
+    "ok +EFS's mount target stays",
   ];
   expect(stdout).toMatch(new RegExp(story.join(".*"), "s"));
 });

@@ -5,6 +5,7 @@ import { millisecondsOf } from "../arguments.ts";
 import { CLEANUP_VARIABLE, isCleanupSkipped, withRetainStep } from "../cleanup-override.ts";
 import type { EksCall } from "../client.ts";
 import { openSweep } from "./open-sweep.ts";
+import { warnOfOtherHolders } from "./other-holders.ts";
 import { DEFAULT_TIMEOUT, type Schema } from "./schema.ts";
 import { clusterExistsWarning, mayLiveWarning, noVpcWarning, reportOf } from "./warnings.ts";
 
@@ -43,5 +44,7 @@ async function sweepAndReport(prior: ResourceInstance<Schema>, call: EksCall): P
       return call.warn(clusterExistsWarning(sweep, label));
     case "cluster-may-live":
       return call.warn(mayLiveWarning(sweep, label));
+    case "swept":
+      return warnOfOtherHolders(sweep, call);
   }
 }

@@ -114,14 +114,10 @@ export const networkInterface: LeftoverKind<NetworkInterface> = {
     for (const each of await listInstances(aws, { "instance-id": unseen })) nodes.set(each.id, each);
 
     const eksGroups = groups.filter(({ tags }) => tags[EKS_CLUSTER_TAG] === clusterName);
-    return listed.map((plain) => {
-      const each = withNodes(plain, nodes);
-      // Once its node has gone, the group that EKS made for this cluster alone is all that says whose it was.
-      const isInEksGroup = eksGroups.some(({ id }) => each.groupIds.includes(id));
-      const inherits = isInEksGroup && isUntraceable(each) && each.nodes?.every(isEnding);
-      const isLingering = lingering.includes(each.description) && each.requesterManaged;
-      return { ...each, isLingering, ...(inherits && { inheritedClusters: [clusterName] }) };
-    });
+    return listed.map((each) => ({
+      ...inheritFromEksGroup(withNodes(each, nodes), eksGroups),
+      isLingering: lingering.includes(each.description) && each.requesterManaged,
+    }));
   },
 
   overrule(each, { owner }, { target, verdictOn }) {
@@ -159,7 +155,7 @@ function nodeIdOf({ tags, description }: NetworkInterface): string | undefined {
   return tags[INSTANCE_TAG] ?? CILIUM_DESCRIPTION.exec(description)?.[1];
 }
 
-function descriptionFor(loadBalancerId: string): string {
+export function descriptionFor(loadBalancerId: string): string {
   return `ELB ${loadBalancerId.replace(/^arn:.*?:loadbalancer\//, "")}`;
 }
 
@@ -177,6 +173,13 @@ export function withNodes(each: NetworkInterface, instances?: ReadonlyMap<string
   const ids = instanceIdsOf(each);
   const inheritedClusters = clustersNamedBy(instances?.get(ids[0] ?? "")?.tags);
   return { ...each, nodes: ids.flatMap((id) => instances?.get(id) ?? []), inheritedClusters };
+}
+
+/** Once its node has gone, the group that EKS made for one cluster alone is all that says whose it was. */
+export function inheritFromEksGroup(each: NetworkInterface, groups: readonly AwsResource[]): NetworkInterface {
+  if (!isUntraceable(each) || !each.nodes?.every(isEnding)) return each;
+  const held = groups.filter(({ id }) => each.groupIds.includes(id));
+  return { ...each, inheritedClusters: held.flatMap(({ tags }) => tags[EKS_CLUSTER_TAG] ?? []) };
 }
 
 /** A controller made it, and nothing says for which cluster. */

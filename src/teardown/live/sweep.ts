@@ -58,7 +58,7 @@ export class Sweep {
   private loggedAwaited = "";
 
   constructor(
-    private readonly operation: AwsOperation<Cluster>,
+    readonly operation: AwsOperation<Cluster>,
     private readonly options: SweepOptions,
   ) {
     const { name, region, dependencies } = operation.place;
