@@ -14,7 +14,7 @@ export async function installDependencies() {
       stdio: ["ignore", 2, 2],
       shell: process.platform === "win32",
     });
-    if (status !== 0) throw new Error("`npm ci` failed. Mend what it reports above, then run this again.");
+    if (status !== 0) throw new Error("`npm ci` failed. Fix what it reports above, then run this again.");
   });
 }
 

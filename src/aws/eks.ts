@@ -91,7 +91,7 @@ export async function listFargateProfiles(aws: Aws, clusterName: string): Promis
     const page = await aws.send(LIST_FARGATE_PROFILES, { clusterName, nextToken });
     return [page.fargateProfileNames, page.nextToken];
   }).catch((error) => {
-    if (error instanceof AwsError && NO_FARGATE.test(error.message)) return [];
+    if (error instanceof AwsError && NO_FARGATE.test(error.answer)) return [];
     throw error;
   });
   return describeEach(names, async (name) => {

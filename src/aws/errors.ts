@@ -11,6 +11,8 @@ export class AwsError extends Error {
     readonly action?: string,
     /** AWS's name for the error. */
     readonly code?: string,
+    /** AWS's own code and message, without our words. */
+    readonly answer = message,
   ) {
     super(message);
   }
@@ -39,7 +41,7 @@ export function toAwsError(thrown: unknown, action: string): AwsError {
   // A signature error quotes the signed request, session token included, after its first line.
   const firstLine = error.name === "AbortError" ? "no answer in time" : (error.message.split("\n")[0] ?? "");
   const cause = code === "Error" || firstLine.includes(code) ? firstLine : `${code}: ${firstLine}`;
-  return new AwsError(failure, `${action} failed: ${cause}`, action, code);
+  return new AwsError(failure, `${action} failed: ${cause}`, action, code, cause);
 }
 
 /** The SDK's SSO client wraps every error, and keeps only the text. */

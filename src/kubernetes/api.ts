@@ -27,7 +27,7 @@ export interface ObjectKey {
 }
 
 const configMapsIn = (namespace: string): string => `/api/v1/namespaces/${namespace}/configmaps`;
-const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1, application/json";
+export const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1, application/json";
 const NODES_PER_PAGE = 500;
 const PROBE_TIMEOUT_MS = 5_000;
 const REQUEST_TIMEOUT_MS = 20_000;

@@ -3,7 +3,7 @@ import type { Configuration } from "@kubernetes/client-node/dist/gen/configurati
 import { ResponseContext, wrapHttpLibrary } from "@kubernetes/client-node/dist/gen/http/http.js";
 import { ServerConfiguration } from "@kubernetes/client-node/dist/gen/servers.js";
 import { KubernetesObjectApi } from "@kubernetes/client-node/dist/object.js";
-import type { KubernetesApi } from "./api.ts";
+import { type KubernetesApi, METADATA_ONLY } from "./api.ts";
 import { hasStatus } from "./errors.ts";
 
 export interface GroupKind {
@@ -22,7 +22,6 @@ export interface ListOptions {
 type Visit = (object: KubernetesObject) => unknown;
 type Discovered = Record<string, V1APIResourceList>;
 
-const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1, application/json";
 const PAGE_SIZE = 500;
 
 /** Lists objects of any kind, in whichever version the cluster serves it. */
