@@ -17,7 +17,7 @@ export async function deletionOf(reply: Promise<unknown>): Promise<Deletion> {
     return "deleted";
   } catch (error) {
     if (failedWith(error, "not-found")) return "gone";
-    if (failedWith(error, "other") && IN_USE.test(error.message)) return "in-use";
+    if (failedWith(error, "other") && IN_USE.test(error.answer)) return "in-use";
     throw error;
   }
 }
