@@ -13,6 +13,7 @@ import type { HttpRequest, Transport } from "./types.ts";
 
 export type ConfigMap = V1ConfigMap;
 export type UserInfo = V1UserInfo;
+type Method = HttpRequest["method"];
 export type ProbeOptions = Pick<HttpRequest, "newConnection" | "repeatAfterMs" | "onStage">;
 
 export interface NodeSummary {
@@ -49,15 +50,7 @@ export class KubernetesApi {
   }
 
   async checkHealth(as: "anonymous" | "caller", options: ProbeOptions): Promise<void> {
-    const token = as === "caller" ? await this.token() : undefined;
-    await this.exchange({
-      method: "GET",
-      path: "/readyz",
-      token,
-      timeoutMs: PROBE_TIMEOUT_MS,
-      signal: this.signal,
-      ...options,
-    });
+    await this.exchange("GET", "/readyz", { ...options, timeoutMs: PROBE_TIMEOUT_MS }, as);
   }
 
   /** Proves that the token is accepted. Gives undefined where the cluster will not say as whom. */
@@ -75,26 +68,14 @@ export class KubernetesApi {
   }
 
   /** Whether the cluster would let this user do this. */
-  async isAllowed(user: string, groups: readonly string[], resourceAttributes: V1ResourceAttributes): Promise<boolean> {
-    const body = {
-      apiVersion: "authorization.k8s.io/v1",
-      kind: "SubjectAccessReview",
-      spec: { user, groups, resourceAttributes },
-    };
-    const path = "/apis/authorization.k8s.io/v1/subjectaccessreviews";
-    return (await this.json<V1SubjectAccessReview>("POST", path, { body })).status?.allowed === true;
+  isAllowed(user: string, groups: readonly string[], resourceAttributes: V1ResourceAttributes): Promise<boolean> {
+    return this.reviewAccess("SubjectAccessReview", { user, groups, resourceAttributes });
   }
 
   /** Whether the caller may use every verb on every resource. */
-  async isAdmin(options: ProbeOptions): Promise<boolean> {
-    const body = {
-      apiVersion: "authorization.k8s.io/v1",
-      kind: "SelfSubjectAccessReview",
-      spec: { resourceAttributes: { verb: "*", group: "*", resource: "*" } },
-    };
-    const path = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews";
-    const probe = { ...options, timeoutMs: PROBE_TIMEOUT_MS, body };
-    return (await this.json<V1SubjectAccessReview>("POST", path, probe)).status?.allowed === true;
+  isAdmin(options: ProbeOptions): Promise<boolean> {
+    const spec = { resourceAttributes: { verb: "*", group: "*", resource: "*" } };
+    return this.reviewAccess("SelfSubjectAccessReview", spec, { ...options, timeoutMs: PROBE_TIMEOUT_MS });
   }
 
   /** Tries it, which proves more than an access review and needs no permission of its own. */
@@ -165,9 +146,14 @@ export class KubernetesApi {
   }
 
   /** The body as it came, for a client that decodes it itself. */
-  async get(path: string, accept?: string): Promise<string> {
-    const token = await this.token();
-    return this.exchange({ method: "GET", path, accept, token, timeoutMs: REQUEST_TIMEOUT_MS, signal: this.signal });
+  get(path: string, accept?: string): Promise<string> {
+    return this.exchange("GET", path, { accept });
+  }
+
+  private async reviewAccess(kind: string, spec: object, options?: Partial<HttpRequest>): Promise<boolean> {
+    const body = { apiVersion: "authorization.k8s.io/v1", kind, spec };
+    const path = `/apis/${body.apiVersion}/${kind.toLowerCase()}s`;
+    return (await this.json<V1SubjectAccessReview>("POST", path, { ...options, body })).status?.allowed === true;
   }
 
   private async unlessAbsent<T>(collection: string, name: string): Promise<T | undefined> {
@@ -180,22 +166,15 @@ export class KubernetesApi {
     }
   }
 
-  private async json<T>(method: HttpRequest["method"], path: string, options: Partial<HttpRequest> = {}): Promise<T> {
-    const token = await this.token();
-    const body = await this.exchange({
-      method,
-      path,
-      token,
-      timeoutMs: REQUEST_TIMEOUT_MS,
-      signal: this.signal,
-      ...options,
-    });
-    const parsed = parseObject(body);
+  private async json<T>(method: Method, path: string, options: Partial<HttpRequest> = {}): Promise<T> {
+    const parsed = parseObject(await this.exchange(method, path, options));
     if (!parsed) throw new StatusError(502, `${method} ${path} answered with something that is not JSON`);
     return parsed as T;
   }
 
-  private async exchange(request: HttpRequest): Promise<string> {
+  private async exchange(method: Method, path: string, options: Partial<HttpRequest>, as = "caller"): Promise<string> {
+    const token = as === "caller" ? await this.token() : undefined;
+    const request = { method, path, token, timeoutMs: REQUEST_TIMEOUT_MS, signal: this.signal, ...options };
     const { status, body, retryAfterMs } = await this.transport(request);
     if (status >= 200 && status < 300) return body;
     // Only Kubernetes's own words are quoted: a proxy's error page may echo the token.
@@ -204,7 +183,7 @@ export class KubernetesApi {
     const message = reply?.kind === "Status" ? String(reply.message) : failedChecks.slice(0, 3).join(", ");
     const admission = admissionFailureIn(message);
     const reason = status === 401 && !admission ? "Unauthorized" : message;
-    throw new StatusError(status, `${request.method} ${request.path} answered ${status}${reason && `: ${reason}`}`, {
+    throw new StatusError(status, `${method} ${path} answered ${status}${reason && `: ${reason}`}`, {
       retryAfterMs,
       objectName: reply?.details?.name,
       admission,

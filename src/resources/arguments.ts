@@ -82,6 +82,10 @@ const ADAPTIVE_TIMEOUT =
 
 export const readTimeouts = block({ read: optional(timeout, ADAPTIVE_TIMEOUT) }, "How long to wait.");
 
+export function deleteTimeouts(description: string, byDefault: string) {
+  return block({ delete: optional(timeout, `${description} Defaults to \`"${byDefault}"\`.`) }, "How long to wait.");
+}
+
 export function readOptions(timeouts: Value<typeof readTimeouts.type> | null, signal: AbortSignal): OperationOptions {
   return { signal, timeoutMs: millisecondsOf(timeouts?.read), timeoutName: "timeouts.read" };
 }

@@ -1,4 +1,4 @@
-import { failedWith } from "../../aws/index.ts";
+import { unlessDenied } from "../../aws/index.ts";
 import { AwsOperation } from "../../cluster/aws-operation.ts";
 import { requireSameAccount } from "../../cluster/identity.ts";
 import type { State } from "../../provider/index.ts";
@@ -49,13 +49,9 @@ async function sweepAndReport(state: State<Schema>, call: EksCall): Promise<void
 }
 
 /** With no account on record, this is the only sign of the wrong one. The permission for it is optional. */
-function hasNoGroup(operation: AwsOperation, groupIds: readonly string[]): Promise<boolean> {
-  return operation.runInAws((aws) =>
-    listSecurityGroups(aws, { "group-id": groupIds }).then(
-      (groups) => groups.length === 0,
-      (thrown: unknown) => (failedWith(thrown, "denied") ? false : Promise.reject(thrown)),
-    ),
-  );
+async function hasNoGroup(operation: AwsOperation, groupIds: readonly string[]): Promise<boolean> {
+  const groups = await operation.runInAws((aws) => unlessDenied(listSecurityGroups(aws, { "group-id": groupIds })));
+  return groups?.length === 0;
 }
 
 function warnOf(call: EksCall, { deleted, holders }: SweepReport, groups: string): void {

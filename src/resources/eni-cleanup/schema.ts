@@ -1,5 +1,5 @@
-import { block, computed, optional, required, setOf, string } from "../../provider/index.ts";
-import { clusterName, region, timeout } from "../arguments.ts";
+import { computed, required, setOf, string } from "../../provider/index.ts";
+import { clusterName, deleteTimeouts, region } from "../arguments.ts";
 import { securityGroupId } from "../ec2-ids.ts";
 
 export const DEFAULT_TIMEOUT = "10m";
@@ -11,15 +11,7 @@ export const schema = {
     setOf(securityGroupId),
     "The groups to free. A change replaces this resource, which cleans the old groups first.",
   ),
-  timeouts: block(
-    {
-      delete: optional(
-        timeout,
-        `How long to wait for interfaces that are detaching. Defaults to \`"${DEFAULT_TIMEOUT}"\`.`,
-      ),
-    },
-    "How long to wait.",
-  ),
+  timeouts: deleteTimeouts("How long to wait for interfaces that are detaching.", DEFAULT_TIMEOUT),
   id: computed(string, "The cluster's name."),
   account_id: computed(
     string,
