@@ -48,6 +48,8 @@ export function judge(inventory: Inventory, history: History): Verdict[] {
     for (let hasChanged = true; hasChanged; ) {
       hasChanged = false;
       for (const resource of resources) {
+        // The first reason is the true one. A later pass could find its own consequence, in a circle of rules.
+        if (verdicts.get(resource.id)?.action === "spare") continue;
         const verdict = verdictOn({ kind, resource }, survey, history);
         hasChanged ||= verdict.action !== verdicts.get(resource.id)?.action;
         verdicts.set(resource.id, verdict);

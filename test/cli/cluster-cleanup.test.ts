@@ -182,9 +182,12 @@ test("create warns of each denied read; an update and a retained destroy make no
   const hcl = (body = "") => clusterCleanup(vpcId, body);
   const wait = (cluster) => finalizerWait("", { cluster });
   const tf = await workspace(lab, hcl() + wait("demo"));
-  lab.deployer.deny("elasticloadbalancing:DescribeTargetHealth", "iam:ListInstanceProfiles");
+  lab.deployer.deny("eks:DescribeCluster", "elasticloadbalancing:DescribeTargetHealth", "iam:ListInstanceProfiles");
   const { text } = await tf.apply();
   expect(text).toMatch(/lacks permissions.*elasticloadbalancing:DescribeTargetHealth\W+iam:ListInstanceProfiles/);
+
+  expect(text).toMatch(/lacks permissions.*eks:DescribeCluster/);
+  expect(lab.record.of("aws").filter(({ action }) => action === "eks:DescribeCluster")).toHaveLength(1);
 
   const since = lab.record.mark();
   tf.write(hcl(`subnet_ids = ["subnet-0123456789abcdef0"]`) + wait("next"));

@@ -1,5 +1,6 @@
 import { accountOf } from "../../aws/arn.ts";
 import { hasVpc } from "../../aws/ec2.ts";
+import { DESCRIBE_CLUSTER } from "../../aws/eks.ts";
 import { unlessDenied } from "../../aws/index.ts";
 import { AwsOperation } from "../../cluster/aws-operation.ts";
 import type { Config, ResourceInstance } from "../../provider/index.ts";
@@ -34,8 +35,10 @@ export async function create(planned: Config<Schema>, call: EksCall): Promise<Re
     const { clock } = dependencies;
     const polling = { clock, signal, deadline: clock.now() + NEW_VPC_MS, intervalMs: () => SECOND, isDone: Boolean };
     isMissing = (await unlessDenied(poll(polling, () => hasVpc(aws, vpcId)))) === false;
-    instance = (await unlessDenied(lookForCluster(aws, instance)))?.instance ?? instance;
+    const looked = await unlessDenied(lookForCluster(aws, instance));
+    instance = looked?.instance ?? instance;
     const denied = isMissing ? [] : await findDeniedReads(aws, { clusterName, vpcId, region, account });
+    if (!looked) denied.unshift(DESCRIBE_CLUSTER.action);
     if (denied.length > 0) {
       call.warn({
         summary: "The cleanup lacks permissions",

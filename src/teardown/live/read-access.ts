@@ -19,7 +19,9 @@ export async function findDeniedReads(aws: Aws, { clusterName, region, account }
   const [, partition] = (await aws.getCallerArn()).split(":");
   const sampleArn = (type: string): string =>
     `arn:${partition}:elasticloadbalancing:${region}:${account}:${type}/no-such-name/0000000000000000`;
-  return describeEach(readsFor(clusterName), ([call, inputOf]) =>
+  // The caller has asked EKS already.
+  const reads = readsFor(clusterName).filter(([call]) => call !== DESCRIBE_CLUSTER);
+  return describeEach(reads, ([call, inputOf]) =>
     aws.send(call, inputOf(sampleArn)).then(
       () => undefined,
       (thrown: unknown) => {

@@ -162,6 +162,7 @@ class History {
       () => "succeeded",
       (error) => {
         judge.require(error instanceof UserError && method === "delete", `${method} threw ${error.stack}`);
+        judge.note(error.message);
         return error.summary;
       },
     );

@@ -114,6 +114,13 @@ export class Populator {
       const cni = MAKERS.find(({ name }) => name === "the CNI");
       return Object.assign(this.#make("network interface", cni, { clusterTag: {} }), fields);
     });
+    if (eksGroup && chance(0.3)) {
+      const difference = pick([{ tags: {} }, { description: "Cilium" }]);
+      this.#addCiliumInterface(
+        { id: "i-longgone" },
+        { why: "nearly Cilium's", groupIds: [eksGroup.id], ...difference },
+      );
+    }
     if (chance(0.1)) {
       const name = `eks-${REGION}-${NAME}-${++this.#serial}`;
       this.#add("instance profile", { id: name, name, path: "/eks/", why: "Auto Mode's", mustBeNamed: true });

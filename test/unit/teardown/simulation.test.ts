@@ -59,24 +59,26 @@ const LOOK_ALIKE = /(deleted|claimed) [^(]*\((as from|Terraform's own|nameless|s
 // Each mark of each kind in turn.
 const CLUSTER_TAG = "...clustersTaggedBy(resource.tags, mark.clusterTag)";
 const MARK = "hasMark(resource, mark, clusterName)";
-const ROWS = KINDS.filter(({ name }) => name !== "volume").flatMap(({ name, marks }) =>
-  marks.flatMap((mark, row) => {
-    const seenBefore = KINDS.find((kind) => kind.marks.includes(mark)).name !== name;
-    const isThis = `JSON.stringify(mark) === ${JSON.stringify(JSON.stringify(mark))}`;
-    const which = `on ${name}s from ${mark.controller} (${row + 1})`;
-    return seenBefore
-      ? []
-      : [
-          [
-            `the cluster's tag ${which}`,
-            OWNERSHIP,
-            CLUSTER_TAG,
-            `...(${isThis} ? ["demo"] : []), ${CLUSTER_TAG}`,
-            LOOK_ALIKE,
-          ],
-          [`the mark ${which}`, OWNERSHIP, MARK, `${isThis} || ${MARK}`, LOOK_ALIKE],
-        ];
-  }),
+const ROWS = KINDS.flatMap(({ name, marks }) =>
+  marks
+    .filter(({ clusterTag }) => clusterTag)
+    .flatMap((mark, row) => {
+      const seenBefore = KINDS.find((kind) => kind.marks.includes(mark)).name !== name;
+      const isThis = `JSON.stringify(mark) === ${JSON.stringify(JSON.stringify(mark))}`;
+      const which = `on ${name}s from ${mark.controller} (${row + 1})`;
+      return seenBefore
+        ? []
+        : [
+            [
+              `the cluster's tag ${which}`,
+              OWNERSHIP,
+              CLUSTER_TAG,
+              `...(${isThis} ? ["demo"] : []), ${CLUSTER_TAG}`,
+              LOOK_ALIKE,
+            ],
+            [`the mark ${which}`, OWNERSHIP, MARK, `${isThis} || ${MARK}`, LOOK_ALIKE],
+          ];
+    }),
 );
 
 test.each([
@@ -116,6 +118,15 @@ test.each([
     "NOT_FOUND_IN_A_ROW = 3",
     "NOT_FOUND_IN_A_ROW = 2",
     /cluster (exists|is)/,
+  ],
+  ["Cilium's tag", INTERFACES, '"io.cilium/cilium-managed": "true"', "", /nearly Cilium's/],
+  ["Cilium's description", INTERFACES, ", CILIUM_DESCRIPTION),", ", /^/),", /nearly Cilium's/],
+  [
+    "an interface that names no cluster",
+    INTERFACES,
+    "target.vpcId && isUntraceable(each)",
+    "target.vpcId && false",
+    /nameless.*in silence/,
   ],
   ["life outside EKS", SWEEP, "this.signsOfLife.length > 0", "false", /of a cluster outside EKS/],
   ["a keep-tagged disk", INSTANCES, "listVolumes(aws, kept)", "[]", /has a keep-tagged volume/],
