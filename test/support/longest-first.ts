@@ -6,7 +6,7 @@ const LONG = /\/(simulation|acceptance|whole-stack|teardown-example|eks-module[\
 /** Starts the long files first, so that the short ones fill their waits. A new checkout has no timings to go by. */
 export class LongestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
-    // A unit test takes a new worker, so one between two others would cost the second its API server.
+    // The projects do not share workers, so a unit test between two others would cost the second its API server.
     const rank = ({ moduleId, project }: TestSpecification) => {
       const isUnit = project.name === "unit";
       return LONG.test(moduleId) ? (isUnit ? 0 : 1) : isUnit ? 3 : 2;
