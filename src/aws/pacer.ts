@@ -13,6 +13,8 @@ interface Limit {
 /** Of a limit's burst and of its refill rate. */
 const SHARES: Readonly<Record<Pace, readonly [number, number]>> = { working: [0.75, 0.97], waiting: [0.05, 0.4] };
 
+const LARGER_BURST = ["DeleteNetworkInterface", "DeleteVolume", "TerminateInstances"];
+
 /** Keeps one region's calls under the token buckets that AWS publishes. */
 export class Pacer {
   private readonly buckets = new Map<string, TokenBucket>();
@@ -41,7 +43,7 @@ function limitsOf({ service, name, action }: AwsCall): Limit[] {
   const isRead = /^(Describe|List|Get)/.test(name);
   // EC2 has a bucket for each action.
   if (service === "ec2")
-    return [{ name: action, ...(isRead ? { burst: 100, perSecond: 20 } : { burst: 50, perSecond: 5 }) }];
+    return [{ name: action, burst: isRead || LARGER_BURST.includes(name) ? 100 : 50, perSecond: isRead ? 20 : 5 }];
   // Each of ELB's two APIs has one for all calls, and one for changes. The other services publish none.
   const all = { name: service, burst: 40, perSecond: 10 };
   return isRead ? [all] : [{ name: `${service} changes`, burst: 20, perSecond: 3 }, all];

@@ -62,7 +62,7 @@ describe.each(POLICY_FILES)("%s", (file) => {
 });
 
 /** Destroys the cleanup of a cluster that has left one of everything, as a role with one policy. */
-async function destroyWith(policyFor: (vpcId: string) => object | string) {
+async function destroyWith(policyFor: (vpcId: string) => object | string, meddle = (_lab, _leftovers) => {}) {
   const lab = await startLab({ backend: "embedded" });
   const site = addSite(lab);
   const cluster = await lab.createCluster("demo", { vpcId: site.vpcId });
@@ -71,7 +71,7 @@ async function destroyWith(policyFor: (vpcId: string) => object | string) {
   });
   const created = await tf.apply();
   const before = lab.inventory();
-  addLeftovers(lab, site);
+  meddle(lab, addLeftovers(lab, site));
   await cluster.delete();
   const destroyed = await tf.destroy();
   expect(lab.inventory()).toEqual(before);
@@ -79,12 +79,23 @@ async function destroyWith(policyFor: (vpcId: string) => object | string) {
   return { created, destroyed, denied };
 }
 
+const published = (vpc_id) => publishedPolicy({ cluster_name: "demo", vpc_id, region: REGION });
+
 test("the published policy is enough to create the cleanup and to sweep every kind", async () => {
-  const { created, denied } = await destroyWith((vpc_id) =>
-    publishedPolicy({ cluster_name: "demo", vpc_id, region: REGION }),
-  );
+  const { created, denied } = await destroyWith(published);
   expect(denied).toEqual([]);
   expect(created.text).not.toContain("Warning");
+});
+
+test("under the published policy, the denial for a thing that has just vanished fails nothing", async () => {
+  const { destroyed, denied } = await destroyWith(published, (lab, { ingress, template }) => {
+    const isOfAlb = ({ action, params }) =>
+      action.includes(":Delete") && params.LoadBalancerArn === ingress.balancer.arn;
+    lab.aws.before(isOfAlb, () => lab.elb.deleteLoadBalancer(ingress.balancer));
+    lab.aws.before("ec2:DeleteLaunchTemplate", () => lab.ec2.deleteLaunchTemplate(template.id));
+  });
+  expect(denied.sort()).toEqual(["ec2:DeleteLaunchTemplate", "elasticloadbalancing:DeleteLoadBalancer"]);
+  expect(destroyed.text).not.toContain("not authorized");
 });
 
 test("the policy that 0.2.0 published still finishes a destroy", async () => {

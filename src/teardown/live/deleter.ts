@@ -1,4 +1,7 @@
+import { AwsError } from "../../aws/index.ts";
 import { batchesOf, describeEach } from "../../aws/paging.ts";
+import type { Clock } from "../../support/clock.ts";
+import { SECOND } from "../../support/duration.ts";
 import { type AwsResource, type Found, type LeftoverKind, labelOf } from "../kind.ts";
 import { causeOf, type Requests } from "./requests.ts";
 
@@ -6,6 +9,9 @@ export interface Deleted {
   readonly kind: string;
   readonly id: string;
 }
+
+/** AWS's rates can make one kind's deletions last minutes, in which others come free and a successor may appear. */
+const TURN_MS = 2 * SECOND;
 
 /** Carries out verdicts, and remembers what came of each. */
 export class Deleter {
@@ -15,20 +21,29 @@ export class Deleter {
   readonly failures = new Map<string, string>();
   /** The labels of what was asked for without success. */
   readonly refused = new Set<string>();
+  /** By kind: the ids that the last turn had no time for. */
+  readonly postponed = new Map<LeftoverKind, Set<string>>();
+  private readonly deniedOnce = new Set<string>();
 
   constructor(
+    private readonly clock: Clock,
     private readonly requests: Requests,
     private readonly onDeleted: (deleted: Deleted) => void,
   ) {}
 
-  /** Kinds go side by side. All are tried before the first failure is thrown, so that one denial stops nothing else. */
-  async deleteAll(found: readonly Found[]): Promise<void> {
+  /** Kinds go side by side. The first failure is thrown only at the end, so that it stops nothing else. */
+  async takeTurn(found: readonly Found[]): Promise<void> {
     const errors: unknown[] = [];
-    const deleteKind = (kind: LeftoverKind): Promise<unknown> => {
+    const endsAt = this.clock.now() + TURN_MS;
+    this.postponed.clear();
+    const deleteKind = async (kind: LeftoverKind): Promise<void> => {
       const resources = found.filter((each) => each.kind === kind).map(({ resource }) => resource);
-      return describeEach(batchesOf(resources, kind.batchSize ?? 1), (batch) =>
-        this.deleteBatch(kind, batch).catch((thrown: unknown) => errors.push(thrown)),
-      );
+      const late = await describeEach(batchesOf(resources, kind.batchSize ?? 1), async (batch) => {
+        if (this.clock.now() > endsAt) return batch;
+        await this.deleteBatch(kind, batch).catch((thrown: unknown) => errors.push(thrown));
+        return undefined;
+      });
+      if (late.length > 0) this.postponed.set(kind, new Set(late.flat().map(({ id }) => id)));
     };
     await Promise.all([...new Set(found.map(({ kind }) => kind))].map(deleteKind));
     if (errors.length > 0) throw errors[0];
@@ -50,9 +65,18 @@ export class Deleter {
       else if (isOptional) this.failures.set(label, "AWS says that it is in use");
       else this.refused.add(label);
     } catch (thrown) {
+      if (this.mayHaveVanished(kind, batch, thrown)) return;
       if (!isOptional) throw thrown;
       this.failures.set(label, causeOf(thrown));
     }
+  }
+
+  /** What has just gone has no tags, so a scoped policy denies its deletion. The next listing tells which it was. */
+  private mayHaveVanished(kind: LeftoverKind, batch: readonly AwsResource[], thrown: unknown): boolean {
+    if (!(thrown instanceof AwsError && thrown.failure === "denied")) return false;
+    const before = this.deniedOnce.size;
+    for (const resource of batch) this.deniedOnce.add(labelOf({ kind, resource }));
+    return this.deniedOnce.size > before;
   }
 
   private readonly record = (kind: string, id: string): void => {

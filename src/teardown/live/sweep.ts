@@ -66,7 +66,7 @@ export class Sweep {
     this.target = { clusterName: name, region, vpcId, account, volumes };
     this.clock = dependencies.clock;
     this.requests = new Requests(operation);
-    this.deleter = new Deleter(this.requests, (deleted) => {
+    this.deleter = new Deleter(this.clock, this.requests, (deleted) => {
       dependencies.log("Deleted", { cluster: name, ...deleted });
       options.onDeleted?.(deleted);
     });
@@ -135,7 +135,8 @@ export class Sweep {
     const listed = KINDS.filter((kind) => this.isDue(kind) || (mayBeLast && this.mayHaveStaying(kind)));
     await this.search(listed, mayBeLast);
     // What has come free was listed too long ago to be deleted on that evidence.
-    const stale = KINDS.filter((kind) => !listed.includes(kind) && this.has(kind, "delete"));
+    const { postponed } = this.deleter;
+    const stale = KINDS.filter((kind) => !listed.includes(kind) && !postponed.has(kind) && this.has(kind, "delete"));
     if (stale.length > 0) {
       this.requests.pace = "working";
       await this.search([...stale, ...KINDS.filter(({ isVolatile }) => isVolatile)], mayBeLast);
@@ -143,13 +144,14 @@ export class Sweep {
     if (this.signsOfLife.length > 0) return "cluster-may-live";
     if (mayBeLast && KINDS.every((kind) => this.isClear(kind))) return "swept";
 
-    const isFresh = ({ kind }: Verdict): boolean => listed.includes(kind) || stale.includes(kind);
-    const doomed = this.remaining.filter((verdict) => verdict.action === "delete" && isFresh(verdict));
+    const hasTurn = ({ kind, resource }: Verdict): boolean =>
+      postponed.get(kind)?.has(resource.id) ?? (listed.includes(kind) || stale.includes(kind));
+    const doomed = this.remaining.filter((verdict) => verdict.action === "delete" && hasTurn(verdict));
     if (doomed.some((each) => !this.deleter.refused.has(labelOf(each)))) this.requests.pace = "working";
     // Asked after the search: had that found anything of a successor's, the successor would exist by now.
     if (doomed.length > 0 && (await this.operation.findCluster())) return "cluster-exists";
     const before = this.deleter.deleted.size;
-    await this.deleter.deleteAll(doomed);
+    await this.deleter.takeTurn(doomed);
     const isWaiting = this.deleter.deleted.size === before && this.verdicts.some(isGoing);
     this.requests.pace = isWaiting ? "waiting" : "working";
     this.pauseMs = isWaiting ? WHILE_WAITING_MS : AFTER_PROGRESS_MS;
@@ -160,6 +162,7 @@ export class Sweep {
   /** Listing a region's load balancers is slow, so a kind is listed again only when that can change something. */
   private isDue(kind: LeftoverKind): boolean {
     const { listedAt = 0 } = this.progress.get(kind) ?? {};
+    if (this.deleter.postponed.has(kind)) return !!kind.isVolatile;
     if (kind.isVolatile || this.remaining.some((each) => each.kind === kind && each.action === "delete")) return true;
     if (this.has(kind, "wait")) return this.clock.now() - listedAt >= (kind.relistMs ?? RELIST_MS);
     return !this.isClear(kind);
