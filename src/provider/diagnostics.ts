@@ -24,7 +24,7 @@ export function formatPath(path: Path): string {
 }
 
 export function messageOf(thrown: unknown): Message {
-  if (thrown instanceof UserError) return { summary: thrown.summary, detail: thrown.message, path: thrown.path };
+  if (thrown instanceof UserError) return { summary: thrown.summary, detail: thrown.message, path: thrown.fields.path };
   const cause = thrown instanceof Error ? thrown.message : String(thrown);
   return {
     summary: "Unexpected error in the provider",

@@ -35,7 +35,10 @@ export function cleanupCommand(): Command {
     )
     .action(async (options: CleanupOptions) => {
       const interrupt = new AbortController();
-      const interrupted = new UserError("Interrupted", "Run the command again to go on.");
+      const interrupted = new UserError("Interrupted", {
+        reason: "A signal stopped the command.",
+        nextStep: "Run the command again to go on.",
+      });
       for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => interrupt.abort(interrupted));
       const { runCleanup } = await import("./run.ts");
       const exitCode = await runCleanup(options, {
