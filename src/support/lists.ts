@@ -7,6 +7,11 @@ export function lines(items: readonly string[], most = MOST_LINES): string {
     .join("\n");
 }
 
+/** For a list that is promised to name everything. */
+export function allLines(items: readonly string[]): string {
+  return lines(items, items.length);
+}
+
 export function abridged(items: readonly string[], most: number): readonly string[] {
   return items.length > most ? [...items.slice(0, most), `and ${items.length - most} more`] : items;
 }

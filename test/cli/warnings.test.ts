@@ -39,6 +39,18 @@ test.each(CLIS)("%s prints the warnings of every resource on one cluster, also b
   expect(mapped(cluster)).toEqual(["ann", "bo", "cy", "di"]);
 });
 
+test("a warning about access that remains names every entry, however many", async () => {
+  const { lab } = await settledCluster();
+  const names = Array.from({ length: 60 }, (_, index) => `admin${index}`);
+  const tf = await workspace(lab, awsAuth(admins(...names)));
+  await tf.apply();
+  await (await workspace(lab, awsAuth(admins(...names)))).apply();
+
+  const [warning] = printed(await tf.destroy(), "Access remains through another owner");
+
+  expect(warning.match(/(?<=role\/)admin\d+/g).sort()).toEqual(names.sort());
+});
+
 test.each(["terraform", "tofu"])("%s prints what each teardown resource will delete and has deleted", async (cli) => {
   const lab = await startLab();
   const names = ["blue", "green"];

@@ -9,7 +9,7 @@ import type { ClusterDescription } from "../../cluster/description.ts";
 import { identityOf, isRecreated, requireSameAccount, uidOf } from "../../cluster/identity.ts";
 import { ClusterOperation } from "../../cluster/operation.ts";
 import { messageOf, type ResourceInstance } from "../../provider/index.ts";
-import { lines } from "../../support/lists.ts";
+import { allLines, lines } from "../../support/lists.ts";
 import { UserError } from "../../support/user-error.ts";
 import { clustersOf, type EksCall } from "../client.ts";
 import { warningsOfMovedEntries } from "./adoption-warnings.ts";
@@ -94,7 +94,7 @@ export async function apply(
   if (movedFrom) {
     await release(movedFrom, wanted, options, call).catch((thrown) => {
       const { state } = movedFrom;
-      const left = lines([...ownedKeys(state, privateState)]);
+      const left = allLines([...ownedKeys(state, privateState)]);
       call.warn({
         summary: "The mappings were not released from the old cluster",
         detail: `They are now on ${cluster.label}, but these may still let people into ${JSON.stringify(state.cluster_name)} in ${state.region}. Remove them there by hand.\n\n${left}\n\n${messageOf(thrown).detail}`,

@@ -4,7 +4,7 @@ import type { Cluster } from "../../cluster/cluster.ts";
 import type { ClusterIdentity } from "../../cluster/identity.ts";
 import { ClusterOperation, type OperationOptions, type Skip } from "../../cluster/operation.ts";
 import { messageOf, type ResourceInstance } from "../../provider/index.ts";
-import { lines } from "../../support/lists.ts";
+import { allLines } from "../../support/lists.ts";
 import { millisecondsOf } from "../arguments.ts";
 import { clustersOf, type EksCall } from "../client.ts";
 import { forcedRetainWarning, isRetainForced, withRetainHint, withShortTimeout } from "../destroy-override.ts";
@@ -47,7 +47,7 @@ export async function release(
   if (onRemoval === "retain") {
     const skipped = await dropClaims(cluster, editor, privateState, call);
     if (skipped || owned.size === 0) return;
-    const detail = `\`on_destroy\` is "retain", so these keep their access to ${cluster.label}:\n\n${lines([...owned])}`;
+    const detail = `\`on_destroy\` is "retain", so these keep their access to ${cluster.label}:\n\n${allLines([...owned])}`;
     return call.warn({ summary: "The mappings were left in place", detail });
   }
 

@@ -2,7 +2,7 @@ import type { DesiredState } from "../../aws-auth/change.ts";
 import type { Snapshot } from "../../aws-auth/live/config-map.ts";
 import type { MappingKey } from "../../aws-auth/mapping.ts";
 import type { Message } from "../../provider/index.ts";
-import { lines } from "../../support/lists.ts";
+import { allLines } from "../../support/lists.ts";
 
 /** A warning about some entries, or nothing if there are none. */
 export function listWarning(
@@ -12,7 +12,7 @@ export function listWarning(
   nextStep: string,
 ): Message[] {
   const distinct = [...new Set(items)];
-  return distinct.length > 0 ? [{ summary, detail: `${introduction}\n\n${lines(distinct)}\n\n${nextStep}` }] : [];
+  return distinct.length > 0 ? [{ summary, detail: `${introduction}\n\n${allLines(distinct)}\n\n${nextStep}` }] : [];
 }
 
 export function withOtherOwners({ owner }: DesiredState, snapshot: Snapshot, keys: readonly MappingKey[]): string[] {

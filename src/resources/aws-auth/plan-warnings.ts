@@ -5,7 +5,7 @@ import { PRESET_NAMES } from "../../aws-auth/presets.ts";
 import type { Cluster } from "../../cluster/cluster.ts";
 import { isWhollyKnown, type PlanConfig, type ResourceInstance } from "../../provider/index.ts";
 import { SECOND } from "../../support/duration.ts";
-import { lines } from "../../support/lists.ts";
+import { allLines, lines } from "../../support/lists.ts";
 import type { EksCall } from "../client.ts";
 import { isRetainForced } from "../destroy-override.ts";
 import { warnOfLockOut } from "./lock-out-warning.ts";
@@ -50,7 +50,7 @@ export async function warnOfPlan(
     if (leftOver.length > 0) {
       call.warn({
         summary: "Entries that are no longer declared will be removed",
-        detail: `This resource still owns these. Apply removes what is left of them, unless a guard, a later owner or ignore_changes keeps them.\n\n${lines(leftOver)}`,
+        detail: `This resource still owns these. Apply removes what is left of them, unless a guard, a later owner or ignore_changes keeps them.\n\n${allLines(leftOver)}`,
       });
     }
   }
