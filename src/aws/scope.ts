@@ -20,7 +20,7 @@ export interface ClientConfig {
   readonly credentials: Credentials;
 }
 
-/** One identity and one way out to AWS, shared by every region and service. */
+/** One identity and one HTTP client for AWS, shared by every region and service. */
 export interface Session {
   readonly shared: SharedConfig;
   readonly credentials: Credentials;
@@ -35,7 +35,7 @@ export interface Scope {
   readonly signal: AbortSignal;
 }
 
-/** STS and the way out to AWS, for finding credentials. Named as the SDK's credential providers name them. */
+/** STS and the HTTP client, for finding credentials. Named as the SDK's credential providers name them. */
 export interface RoleAssumers {
   roleAssumer(source: AwsCredentialIdentity, input: AssumeRoleRequest): Promise<AwsCredentialIdentity>;
   roleAssumerWithWebIdentity(input: AssumeRoleWithWebIdentityRequest): Promise<AwsCredentialIdentity>;

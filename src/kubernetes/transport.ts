@@ -9,7 +9,7 @@ import type { Endpoint, HttpRequest, HttpResponse, Transport } from "./types.ts"
 
 const MAX_RESPONSE_BYTES = 64 * 1024 * 1024;
 const REJECTED = /CERT|SELF_SIGNED|UNABLE_TO_(VERIFY|GET)|INVALID_(CA|PURPOSE)|^EPROXYREFUSED$/;
-const SILENCE: Record<ConnectionStage, string> = {
+const TIMEOUT_MESSAGES: Record<ConnectionStage, string> = {
   proxy: "i/o timeout: the proxy opened no tunnel",
   dns: "i/o timeout: the name did not resolve",
   tcp: "i/o timeout: the connection was never accepted",
@@ -87,7 +87,7 @@ function exchange(
       },
     });
 
-    const giveUp = (): void => fail(SILENCE[stage]);
+    const giveUp = (): void => fail(TIMEOUT_MESSAGES[stage]);
     const timer = setTimeout(giveUp, request.timeoutMs);
     function settle(): void {
       clearTimeout(timer);
