@@ -1,5 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import type { PolicyDocument } from "../lab/aws/authorization/policy.ts";
+import type { Cluster } from "../lab/index.ts";
+import type { Workspace } from "../support/workspace.ts";
 
 const FOLDER = new URL("../../examples/resources/eks_cluster_cleanup/", import.meta.url);
 
@@ -15,4 +17,21 @@ export function publishedPolicy(
     return variables[name];
   };
   return JSON.parse(readFileSync(new URL(file, FOLDER), "utf8").replace(/\$\{(\w+)\}/g, fill));
+}
+
+/**
+ * From now on our provider acts as a role with the published policy and nothing else, and other providers as before.
+ * The function returned gives the actions of its calls, each with the error if it was denied.
+ */
+export function confineOurProvider(tf: Workspace, cluster: Cluster): () => string[] {
+  const { lab } = tf;
+  const policy = publishedPolicy({ cluster_name: cluster.name, vpc_id: cluster.vpcId, region: cluster.region });
+  const role = lab.iam.role("sweeper").attach(policy);
+  cluster.accessEntries.create(role, { policy: "AmazonEKSClusterAdminPolicy", ageMs: 3_600_000 });
+  tf.write({ "confined_override.tf": `provider "eks" {\nassume_role { role_arn = "${role.arn}" }\n}\n` });
+  return () =>
+    lab.record
+      .of("aws")
+      .filter(({ caller }) => caller === role.arn)
+      .map(({ action, error = "" }) => (/Denied|Unauthorized/.test(error) ? `${action} denied` : action));
 }
