@@ -48,9 +48,10 @@ export interface Resource<F extends Fields, Client> extends Described<F> {
   /**
    * Runs when a plan would delete the instance, and may warn. Whatever it throws is only a warning too, so that it
    * cannot block a destroy. It also runs when `replaceOn` asks for a replacement, but a provider is not told of `-replace`
-   * or a taint.
+   * or a taint. Unless this is a replacement, what it returns is the private state that `delete` gets.
    */
-  planDelete?(prior: ResourceInstance<F>, call: Call<Client>): Awaitable<void>;
+  planDelete?(prior: ResourceInstance<F>, call: Call<Client>, isReplacement: boolean): Awaitable<unknown>;
+  /** A throw leaves the prior state, unless it is an UnfinishedDelete. */
   delete(prior: ResourceInstance<F>, call: Call<Client>): Awaitable<void>;
   import?(id: string, call: Call<Client>): Awaitable<ResourceInstance<F>>;
   /** Runs in a process that was never configured. */

@@ -9,4 +9,5 @@ export {
 } from "./diagnostics.ts";
 export { log } from "./log.ts";
 export * from "./schema.ts";
+export { UnfinishedDelete } from "./unfinished-delete.ts";
 export { blankState, sameValue } from "./values.ts";

@@ -1,8 +1,9 @@
 import { UserError } from "../support/user-error.ts";
 import type { AnyFields, Call, Resource, ResourceInstance } from "./definition.ts";
-import { messageOf } from "./diagnostics.ts";
+import { type Diagnostic, messageOf } from "./diagnostics.ts";
 import { decodeIdentity, type IdentityData, identityOf } from "./identity.ts";
 import { type Config, isWhollyKnown, object, type Plan, type PlanConfig, type State } from "./schema.ts";
+import { UnfinishedDelete } from "./unfinished-delete.ts";
 import { type DynamicValue, decodeValue, encodeValue, sameValue } from "./values.ts";
 
 /** The fields of every request about a resource; each call carries some of them. */
@@ -51,33 +52,40 @@ export async function plan(resource: AnyResource, request: ResourceRequest, call
   const changed = (resource.replaceOn ?? []).filter(
     (name) => prior && planned && !sameValue(resource.schema[name].type, prior.state[name], planned[name]),
   );
-  if (prior && (!config || changed.length > 0)) await warnOfDelete(resource, prior, call);
+  const forDelete = prior && (!config || changed.length > 0) && (await planDelete(resource, prior, call, !!config));
   return {
     state: encode(resource, planned),
-    private: request.private,
+    private: forDelete && !config ? toJson(forDelete) : request.private,
     identity: identityOf(resource.identity, planned),
     requires_replace: changed.map((name) => ({ steps: [{ attribute_name: name }] })),
   };
 }
 
-async function warnOfDelete(
+async function planDelete(
   resource: AnyResource,
   prior: ResourceInstance<AnyFields>,
   call: Call<unknown>,
-): Promise<void> {
+  isReplacement: boolean,
+): Promise<unknown> {
   try {
-    await resource.planDelete?.(prior, call);
+    return await resource.planDelete?.(prior, call, isReplacement);
   } catch (thrown) {
     const { summary, detail } = messageOf(thrown);
     call.warn({
       summary: `Cannot tell what destroying this ${resource.name} will do`,
       detail: `${summary}. ${detail}`,
     });
+    return undefined;
   }
 }
 
 /** A throw sends no state, upon which Terraform keeps the prior one. */
-export async function apply(resource: AnyResource, request: ResourceRequest, call: Call<unknown>): Promise<object> {
+export async function apply(
+  resource: AnyResource,
+  request: ResourceRequest,
+  call: Call<unknown>,
+  diagnostics: Diagnostic[],
+): Promise<object> {
   const config = decode<Config<AnyFields>>(resource, request.config);
   const prior = load(resource, request.prior_state, request.private);
   const planned = decode<Plan<AnyFields>>(resource, request.planned_state);
@@ -85,8 +93,14 @@ export async function apply(resource: AnyResource, request: ResourceRequest, cal
     const known = Object.entries(planned).map(([name, value]) => [name, isWhollyKnown(value) ? value : config[name]]);
     return store(resource, await resource.apply(Object.fromEntries(known), prior, call, config));
   }
-  if (prior) await resource.delete(prior, call);
-  return store(resource, null);
+  try {
+    if (prior) await resource.delete(prior, call);
+    return store(resource, null);
+  } catch (thrown) {
+    if (!(thrown instanceof UnfinishedDelete)) throw thrown;
+    diagnostics.push({ ...messageOf(thrown.cause), severity: "error" });
+    return store(resource, prior && { ...prior, privateState: thrown.privateState });
+  }
 }
 
 export async function importState(
@@ -140,10 +154,13 @@ function load(
 }
 
 function store(resource: AnyResource, stored: ResourceInstance<AnyFields> | null): object {
-  const privateState =
-    stored?.privateState === undefined ? undefined : Buffer.from(JSON.stringify(stored.privateState));
+  const privateState = toJson(stored?.privateState);
   const state = stored?.state;
   return { state: encode(resource, state), private: privateState, identity: identityOf(resource.identity, state) };
+}
+
+function toJson(value: unknown): Buffer | undefined {
+  return value === undefined ? undefined : Buffer.from(JSON.stringify(value));
 }
 
 function parseJson(bytes: Uint8Array | undefined): unknown {

@@ -50,7 +50,8 @@ export function createService(provider: Provider<AnyFields, unknown>, log: Log):
     UpgradeResourceIdentity: (request) => resourceCalls.upgradeIdentity(resource(request), request),
     ReadResource: (request, call) => resourceCalls.read(resource(request), request, call),
     PlanResourceChange: (request, call) => resourceCalls.plan(resource(request), request, call),
-    ApplyResourceChange: (request, call) => resourceCalls.apply(resource(request), request, call),
+    ApplyResourceChange: (request, call, diagnostics) =>
+      resourceCalls.apply(resource(request), request, call, diagnostics),
     ImportResourceState: (request, call) => resourceCalls.importState(resource(request), request, call),
     MoveResourceState: (request) => resourceCalls.move(resource(request), request),
 

@@ -12,6 +12,8 @@ export interface Client {
   /** This provider's own executable. */
   readonly executable: string;
   readonly environment: Environment;
+  /** Terraform configures a provider anew for each plan and each apply, so this tells them apart. */
+  readonly runId: string;
 }
 
 export type EksCall = Call<Client>;

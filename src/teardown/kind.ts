@@ -1,4 +1,5 @@
 import type { Aws, AwsCall, Deletion, Tags } from "../aws/index.ts";
+import type { ClusterVolume } from "./persistent-volumes.ts";
 
 /** Whose leftovers are sought. */
 export interface Target {
@@ -7,8 +8,8 @@ export interface Target {
   readonly vpcId?: string;
   readonly region: string;
   readonly account: string;
-  /** The volumes that the plan showed, where the user has asked for them to go. */
-  readonly volumes?: readonly { readonly id: string; readonly persistentVolume: string }[];
+  /** The volumes that the plan showed, under `delete_volumes`. */
+  readonly volumes?: readonly ClusterVolume[];
 }
 
 /** One thing that a search found. It may be anyone's. */

@@ -7,6 +7,7 @@ import type { EksCall } from "../client.ts";
 import { openSweep } from "./open-sweep.ts";
 import { warnOfOtherHolders } from "./other-holders.ts";
 import { DEFAULT_TIMEOUT, type Schema } from "./schema.ts";
+import { VolumeDeletion } from "./volume-deletion.ts";
 import { clusterExistsWarning, mayLiveWarning, noVpcWarning, reportOf } from "./warnings.ts";
 
 const timeoutName = "timeouts.delete";
@@ -19,12 +20,17 @@ export async function destroy(prior: ResourceInstance<Schema>, call: EksCall): P
       detail: `${CLEANUP_VARIABLE}=retain, so whatever the cluster ${JSON.stringify(state.cluster_name)} left in ${state.vpc_id} is still there. \`terraform-provider-eks cleanup\` can delete it later.`,
     });
   }
-  await sweepAndReport(prior, call).catch((thrown: unknown) => Promise.reject(withRetainStep(thrown)));
+  const volumes = new VolumeDeletion(prior, call);
+  await sweepAndReport(prior, call, volumes).catch((thrown: unknown) =>
+    Promise.reject(volumes.failure(withRetainStep(thrown))),
+  );
 }
 
-async function sweepAndReport(prior: ResourceInstance<Schema>, call: EksCall): Promise<void> {
+async function sweepAndReport(prior: ResourceInstance<Schema>, call: EksCall, volumes: VolumeDeletion): Promise<void> {
   const timeoutMs = millisecondsOf(prior.state.timeouts?.delete ?? DEFAULT_TIMEOUT);
-  const { sweep, label } = await openSweep(prior, call, { timeoutMs, timeoutName });
+  const { sweep, label } = await openSweep(prior, call, { timeoutMs, timeoutName }, (operation) =>
+    volumes.confirm(operation),
+  );
   let outcome: SweepOutcome;
   try {
     outcome = await sweep.run();

@@ -1,6 +1,8 @@
 import { type Resource, UNKNOWN } from "../../provider/index.ts";
 import { type Client, planReplacingRegion } from "../client.ts";
+import { withRecordChanged } from "./private-state.ts";
 import { type Schema, schema } from "./schema.ts";
+import { afterRefresh, afterUpdate } from "./volume-record.ts";
 
 export const clusterCleanup: Resource<Schema, Client> = {
   name: "eks_cluster_cleanup",
@@ -16,8 +18,11 @@ export const clusterCleanup: Resource<Schema, Client> = {
     account_id: prior ? prior.state.account_id : UNKNOWN,
   }),
   apply: async (planned, prior, call) =>
-    prior ? { ...prior, state: planned } : (await import("./create.ts")).create(planned, call),
-  read: async (prior, call) => (await import("./refresh.ts")).refresh(prior, call),
-  planDelete: async (prior, call) => (await import("./plan-delete.ts")).warnOfInventory(prior, call),
+    prior
+      ? { ...withRecordChanged(prior, afterUpdate), state: planned }
+      : (await import("./create.ts")).create(planned, call),
+  read: async (prior, call) => (await import("./refresh.ts")).refresh(withRecordChanged(prior, afterRefresh), call),
+  planDelete: async (prior, call, isReplacement) =>
+    (await import("./plan-delete.ts")).planDelete(prior, call, isReplacement),
   delete: async (prior, call) => (await import("./delete.ts")).destroy(prior, call),
 };

@@ -1,8 +1,10 @@
 import { AwsOperation, type AwsOperationOptions } from "../../cluster/aws-operation.ts";
+import type { Cluster } from "../../cluster/cluster.ts";
 import { requireSameAccount } from "../../cluster/identity.ts";
 import type { ResourceInstance } from "../../provider/index.ts";
 import { UserError } from "../../support/user-error.ts";
 import { Sweep } from "../../teardown/live/sweep.ts";
+import type { ClusterVolume } from "../../teardown/persistent-volumes.ts";
 import { clustersOf, type EksCall } from "../client.ts";
 import { privateStateOf } from "./private-state.ts";
 import type { Schema } from "./schema.ts";
@@ -12,6 +14,8 @@ export async function openSweep(
   instance: ResourceInstance<Schema>,
   call: EksCall,
   limit: Pick<AwsOperationOptions, "timeoutMs" | "timeoutName">,
+  /** Asked only under `delete_volumes`. */
+  volumesFor: (operation: AwsOperation<Cluster>) => Promise<readonly ClusterVolume[]>,
 ): Promise<{ sweep: Sweep; label: string }> {
   const { cluster_name, vpc_id, region, account_id } = instance.state;
   if (!cluster_name || !vpc_id || !region || !account_id) {
@@ -23,8 +27,14 @@ export async function openSweep(
   const cluster = await clustersOf(call).cluster(cluster_name, region);
   const operation = new AwsOperation(cluster, { ...limit, signal: call.signal });
   await operation.runInAws((aws) => requireSameAccount("eks_cluster_cleanup", { account: account_id }, aws));
+  const volumes = instance.state.delete_volumes ? await volumesFor(operation) : undefined;
   return {
-    sweep: new Sweep(operation, { vpcId: vpc_id, account: account_id, looksForLife: !privateStateOf(instance).seen }),
+    sweep: new Sweep(operation, {
+      vpcId: vpc_id,
+      account: account_id,
+      volumes,
+      looksForLife: !privateStateOf(instance).seen,
+    }),
     label: cluster.label,
   };
 }

@@ -6,20 +6,38 @@ import { describeVerdict } from "../../teardown/verdicts.ts";
 import { isCleanupSkipped } from "../cleanup-override.ts";
 import type { EksCall } from "../client.ts";
 import { openSweep } from "./open-sweep.ts";
+import { type PrivateState, privateStateOf } from "./private-state.ts";
 import type { Schema } from "./schema.ts";
-import { noVpcWarning } from "./warnings.ts";
+import type { VolumeRecord } from "./volume-record.ts";
+import { noVolumesWarning, noVpcWarning } from "./warnings.ts";
 
 const TIMEOUT_MS = 45 * SECOND;
 
-export async function warnOfInventory(prior: ResourceInstance<Schema>, call: EksCall): Promise<void> {
+export async function planDelete(
+  prior: ResourceInstance<Schema>,
+  call: EksCall,
+  isReplacement: boolean,
+): Promise<PrivateState | undefined> {
+  if (isUnknown(call.client.clusters) || isCleanupSkipped(call)) return undefined;
+  // Under `create_before_destroy`, which node groups spread to this resource, a replacement's plan never reaches the delete.
+  const plansVolumes = prior.state.delete_volumes && !isReplacement;
+  if (prior.state.delete_volumes && isReplacement)
+    call.warn(noVolumesWarning("This plan replaces the cleanup, and only its destruction deletes volumes."));
+  const volumes = plansVolumes ? await (await import("./plan-volumes.ts")).planVolumes(prior, call) : undefined;
+  await warnOfInventory(prior, call, volumes);
+  return plansVolumes ? { ...privateStateOf(prior), volumes } : undefined;
+}
+
+async function warnOfInventory(prior: ResourceInstance<Schema>, call: EksCall, record?: VolumeRecord): Promise<void> {
   const { state } = prior;
-  if (isUnknown(call.client.clusters)) return;
+  const shown = new Set(record?.volumes.map(({ id }) => id));
   try {
-    if (isCleanupSkipped(call)) return;
-    const { sweep, label } = await openSweep(prior, call, { timeoutMs: TIMEOUT_MS });
+    const { sweep, label } = await openSweep(prior, call, { timeoutMs: TIMEOUT_MS }, async () => []);
     if (!(await sweep.preview())) return call.warn(noVpcWarning(state));
     const going = sweep.remaining.map(labelOf);
-    const spared = sweep.verdicts.filter(({ action }) => action === "spare").map(describeVerdict);
+    const spared = sweep.verdicts
+      .filter(({ action, resource }) => action === "spare" && !shown.has(resource.id))
+      .map(describeVerdict);
     const alive = sweep.signsOfLife.map(labelOf);
     if (going.length + spared.length + alive.length + sweep.problems.length === 0) return;
     const sections = [

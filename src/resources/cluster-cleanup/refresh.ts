@@ -42,7 +42,9 @@ export async function lookForCluster(aws: Aws, prior: Instance): Promise<{ insta
   if (!found || accountOf(found.arn) !== account_id) return { instance: prior };
   const vpcId = found.vpcId ?? vpc_id ?? undefined;
   if (vpcId !== vpc_id) return { instance: prior, vpcId };
-  return { instance: { ...prior, privateState: { ...privateStateOf(prior), seen: true } }, vpcId };
+  // A living cluster can change any reclaim policy, so what a failed delete recorded no longer holds.
+  const volumes = found.status === "DELETING" ? privateStateOf(prior).volumes : undefined;
+  return { instance: { ...prior, privateState: { ...privateStateOf(prior), seen: true, volumes } }, vpcId };
 }
 
 async function findMistake(aws: Aws, { state }: Instance, clusterVpcId?: string): Promise<Message | undefined> {

@@ -1,4 +1,4 @@
-import { block, computed, listOf, optional, required, string } from "../../provider/index.ts";
+import { block, bool, computed, defaulted, listOf, optional, required, string } from "../../provider/index.ts";
 import { clusterName, region, timeout } from "../arguments.ts";
 import { subnetId, vpcId } from "../ec2-ids.ts";
 
@@ -13,6 +13,11 @@ export const schema = {
   subnet_ids: optional(
     listOf(subnetId),
     "Only passed on. A cluster that takes its subnets from here is destroyed before this resource, and the subnets after it.",
+  ),
+  delete_volumes: defaulted(
+    bool,
+    false,
+    "Also deletes the EBS volumes whose reclaim policy is `Delete`, with their data, if the destroy's plan names them.",
   ),
   region,
   timeouts: block(

@@ -27,6 +27,13 @@ export function mayLiveWarning({ deleted, signsOfLife }: Sweep, label: string): 
   };
 }
 
+export function noVolumesWarning(why: string): Message {
+  return {
+    summary: "delete_volumes deletes no volume",
+    detail: `${why}\n\nVolumes that the cluster leaves go on billing, and their tags may not name it. Delete by hand those that you do not need.`,
+  };
+}
+
 /** What a sweep deleted, and what stays. These are its record, so they are never abridged. */
 export function reportOf({ deleted, staying, problems }: Sweep, label: string): Message[] {
   const list = (summary: string, heading: string, items: readonly string[]): Message[] =>

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { createDependencies } from "../../cluster/dependencies.ts";
 import { ClusterPool } from "../../cluster/pool.ts";
 import { isWhollyKnown, log, type Provider, UNKNOWN } from "../../provider/index.ts";
@@ -15,20 +16,19 @@ import { schema, validate } from "./schema.ts";
 import { settingsOf } from "./settings.ts";
 
 /** `executable` is the file that runs this provider, which `eks_cluster_auth` hands to other providers. */
-export function createProvider(
-  executable: string,
-  environment: Environment = process.env,
-): Provider<typeof schema, Client> {
+export function createProvider(executable: string, environment: Environment): Provider<typeof schema, Client> {
   return {
     description:
       "Waits for an EKS cluster's API, manages its aws-auth ConfigMap, and cleans up after it so that a destroy finishes. The arguments follow hashicorp/aws.",
     schema,
     validate,
     configure(config) {
+      const runId = randomUUID();
       if (!isWhollyKnown(config)) {
         return {
           executable,
           environment,
+          runId,
           clusters: UNKNOWN,
           region: (typeof config.region === "string" && config.region) || undefined,
         };
@@ -36,7 +36,7 @@ export function createProvider(
       const dependencies = createDependencies(settingsOf(config), environment, (message, fields, level = "info") =>
         log(level, message, fields),
       );
-      return { executable, environment, clusters: new ClusterPool(dependencies) };
+      return { executable, environment, runId, clusters: new ClusterPool(dependencies) };
     },
     resources: [awsAuth, clusterCleanup, eniCleanup, finalizerWait],
     dataSources: [clusterReady, awsAuthData, awsAuthMigration],

@@ -4,25 +4,33 @@ import type { Aws } from "../../aws/index.ts";
 import { deletionOf, tagsOf } from "../../aws/replies.ts";
 import { SECOND } from "../../support/duration.ts";
 import { type AwsResource, isGoing, type LeftoverKind, type Mark, spare, wait, waitAWhile } from "../kind.ts";
+import { type ClusterVolume, originOf } from "../persistent-volumes.ts";
 import { CLUSTER_TAGS, queriesFor } from "../tags.ts";
 
 export interface Volume extends AwsResource {
   readonly state: string;
   readonly sizeGiB: number;
   readonly attachments: readonly { instanceId: string; state: string; goesWithInstance: boolean }[];
-  /** The PersistentVolume that the plan showed it for. */
-  readonly recordedFor?: string;
+  /** What the plan showed of it. */
+  readonly recorded?: ClusterVolume;
 }
 
 const DESCRIBE = ec2("DescribeVolumes", DescribeVolumesCommand);
 const DELETE = ec2("DeleteVolume", DeleteVolumeCommand);
+
+const NAME_TAGS = ["CSIVolumeName", "kubernetes.io/created-for/pv/name"];
+
+function isChosen({ tags, recorded }: Volume): boolean {
+  if (!recorded || recorded.stays !== undefined) return false;
+  return NAME_TAGS.every((key) => !(key in tags) || tags[key] === recorded.persistentVolume);
+}
 
 /** No tag records `reclaimPolicy`, so only the plan's record can make a volume the cluster's. */
 const namedAfterItsVolume = (key: string): Mark<Volume> => ({
   controller: "the EBS driver",
   mayInherit: true,
   tags: { [key]: true },
-  also: { text: "`delete_volumes`", matches: ({ tags, recordedFor }) => tags[key] === recordedFor },
+  also: { text: "`delete_volumes`", matches: isChosen },
 });
 
 export const volume: LeftoverKind<Volume> = {
@@ -32,27 +40,27 @@ export const volume: LeftoverKind<Volume> = {
   isListedLast: true,
   relistMs: SECOND,
   isAlwaysNamed: true,
-  marks: ["CSIVolumeName", "kubernetes.io/created-for/pv/name"].map(namedAfterItsVolume),
+  marks: NAME_TAGS.map(namedAfterItsVolume),
   reads: [[DESCRIBE, () => ({ MaxResults: 5 })]],
   changes: [{ calls: [DELETE], on: ["volume/*"] }],
 
   async list({ aws, target: { clusterName, volumes = [] }, isThorough }) {
-    const recorded = new Map(volumes.map(({ id, persistentVolume }) => [id, persistentVolume]));
+    const record = new Map(volumes.map((each) => [each.id, each]));
     const named = isThorough ? queriesFor(clusterName, ...CLUSTER_TAGS) : [];
-    return (await listVolumes(aws, { "volume-id": [...recorded.keys()] }, ...named)).map((each) => {
-      const recordedFor = recorded.get(each.id);
-      return recordedFor === undefined ? each : { ...each, recordedFor, inheritedClusters: [clusterName] };
+    return (await listVolumes(aws, { "volume-id": [...record.keys()] }, ...named)).map((each) => {
+      const recorded = record.get(each.id);
+      return recorded ? { ...each, recorded, inheritedClusters: [clusterName] } : each;
     });
   },
 
-  overrule({ state, attachments, sizeGiB, recordedFor }, { owner }, { target, verdictOn }) {
+  overrule({ state, attachments, sizeGiB, recorded }, { owner }, { target, verdictOn }) {
     const goes = attachments.some(
       (each) => each.goesWithInstance && (each.state !== "attached" || isGoing(verdictOn("instance", each.instanceId))),
     );
     if (goes || state.startsWith("delet")) return { action: "ignore", because: "goes by itself" };
     if (owner === "cluster" || owner === "unsure") return undefined;
-    const data = `may hold data (${sizeGiB} GiB)`;
-    if (recordedFor !== undefined) return spare(`${data}, and no tag of its own names PersistentVolume ${recordedFor}`);
+    const data = `may hold data (${sizeGiB} GiB${recorded ? `, ${originOf(recorded)}` : ""})`;
+    if (recorded) return spare(`${data}, and ${recorded.stays ?? "its own tags do not name that PersistentVolume"}`);
     const rule = target.volumes ? "the plan did not choose it" : "no volume is ever deleted without `delete_volumes`";
     return owner === "other" ? undefined : spare(`${data}, and ${rule}`);
   },

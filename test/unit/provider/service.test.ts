@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { object, optional, string } from "../../../src/provider/index.ts";
 import { createService } from "../../../src/provider/service.ts";
+import { UnfinishedDelete } from "../../../src/provider/unfinished-delete.ts";
 import { encodeValue } from "../../../src/provider/values.ts";
 import { UserError } from "../../../src/support/user-error.ts";
 
@@ -106,6 +107,29 @@ test("planDelete may warn, cannot fail the plan, and leaves private state for th
       { severity: 2, summary: expect.stringMatching(/^Deleting a \(/) },
       { severity: 2, detail: "No credentials. Set some." },
     ],
+  });
+});
+
+test("what planDelete returns reaches a deletion only, and a failed delete can leave private state", async () => {
+  const service = serviceOf({
+    replaceOn: ["name"],
+    plan: (planned) => planned,
+    planDelete: () => ({ planned: true }),
+    delete: ({ privateState }) =>
+      Promise.reject(new UnfinishedDelete(new UserError("No", { reason: "" }), [privateState])),
+  });
+  const request = { type_name: "thing", prior_state: config, private: Buffer.from("1") };
+  const renamed = encodeValue(object(schema), { name: "b" });
+
+  expect(await service.PlanResourceChange({ ...request, config: renamed })).toMatchObject({
+    private: request.private,
+    requires_replace: [{}],
+  });
+  const planned = await service.PlanResourceChange(request);
+  expect(await service.ApplyResourceChange({ ...request, private: planned.private })).toMatchObject({
+    state: config,
+    private: Buffer.from('[{"planned":true}]'),
+    diagnostics: [{ severity: 1, summary: "No" }],
   });
 });
 

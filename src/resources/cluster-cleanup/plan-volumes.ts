@@ -1,0 +1,88 @@
+import type { V1PersistentVolume } from "@kubernetes/client-node";
+import { caPemOf } from "../../cluster/description.ts";
+import { requireSameAccount, uidOf } from "../../cluster/identity.ts";
+import { type ClusterConnection, ClusterOperation } from "../../cluster/operation.ts";
+import { ObjectLister } from "../../kubernetes/objects.ts";
+import { type Message, messageOf, type ResourceInstance } from "../../provider/index.ts";
+import { SECOND } from "../../support/duration.ts";
+import { lines } from "../../support/lists.ts";
+import { UserError } from "../../support/user-error.ts";
+import { type ClusterVolume, chooseVolumes, originOf, PERSISTENT_VOLUME } from "../../teardown/persistent-volumes.ts";
+import { KEEP_TAG } from "../../teardown/tags.ts";
+import { clustersOf, type EksCall } from "../client.ts";
+import { privateStateOf } from "./private-state.ts";
+import type { Schema } from "./schema.ts";
+import { stillHolds, unlessExpired, type VolumeRecord, withNoneChosen } from "./volume-record.ts";
+import { noVolumesWarning } from "./warnings.ts";
+
+type Instance = ResourceInstance<Schema>;
+
+const LIMITS = { timeoutMs: 30 * SECOND, accessGraceMs: 3 * SECOND };
+
+/** Shows which volumes the delete may take, and gives the record of exactly those. A failure only warns. */
+export async function planVolumes(prior: Instance, call: EksCall): Promise<VolumeRecord | undefined> {
+  const kept = privateStateOf(prior).volumes;
+  let record: VolumeRecord | undefined;
+  try {
+    record = await findRecord(prior, kept, call);
+    if (record?.volumes.length) call.warn(warningOf(record));
+  } catch (thrown) {
+    call.signal.throwIfAborted();
+    const { summary, detail } = messageOf(thrown);
+    call.warn(noVolumesWarning(`The cluster's PersistentVolumes could not be listed. ${summary}. ${detail}`));
+    record =
+      kept && withNoneChosen(kept, "was chosen by a destroy that failed, and a later plan could not confirm that");
+  }
+  return record && { ...record, shownIn: call.client.runId };
+}
+
+async function findRecord({ state }: Instance, kept: VolumeRecord | undefined, call: EksCall): Promise<VolumeRecord> {
+  const cluster = await clustersOf(call).cluster(state.cluster_name ?? "", state.region);
+  const { clock } = cluster.dependencies;
+  const listedAt = new Date(clock.now()).toISOString();
+  const operation = new ClusterOperation(cluster, { ...LIMITS, signal: call.signal, isRefresh: true });
+  const outcome = await operation.runUnless(async (description, aws) => {
+    await requireSameAccount("eks_cluster_cleanup", { account: state.account_id ?? undefined }, aws, description);
+    if (!description || description.status === "DELETING") return "is gone or going";
+    return description.vpcId === state.vpc_id ? undefined : `is not in ${state.vpc_id}`;
+  }, listVolumes);
+  if (!outcome.skipped) return { clusterUid: uidOf(outcome.description), listedAt, volumes: outcome.result };
+  if (kept && stillHolds(kept, outcome.description)) return unlessExpired(kept, clock.now());
+  throw new UserError(`The ${cluster.label} ${outcome.skipped}`, {
+    reason: "Only the living cluster knows each volume's reclaim policy.",
+  });
+}
+
+async function listVolumes({ cluster, description, api }: ClusterConnection): Promise<ClusterVolume[]> {
+  // Most volumes have no cluster's tag, so the certificate is all that keeps another cluster's out of the record.
+  if (cluster.endpoint(description)?.ca.trim() !== caPemOf(description)?.trim()) {
+    throw new UserError("The server may be another cluster's", {
+      reason: `The provider's \`kubernetes\` block trusts a certificate authority that is not that of the ${cluster.label}.`,
+    });
+  }
+  const lister = await ObjectLister.discover(api);
+  return chooseVolumes((await lister.list(api, PERSISTENT_VOLUME, "whole")) as V1PersistentVolume[]);
+}
+
+/** This is what the user approves, so it is never abridged. */
+function warningOf(record: VolumeRecord): Message {
+  const described = (each: ClusterVolume): string => `${each.id} (${each.size}, ${originOf(each)})`;
+  const chosen = record.volumes.filter(({ stays }) => stays === undefined).map(described);
+  const staying = record.volumes.flatMap((each) => (each.stays ? `${described(each)} ${each.stays}` : []));
+  const sections = [
+    [
+      `Once the cluster is gone, delete_volumes deletes these with their data, since their reclaim policy was Delete at ${record.listedAt}. It spares any that is still attached, or has the tag ${KEEP_TAG} or another cluster's. If you change a policy, plan again.`,
+      chosen,
+    ],
+    ["These stay, and go on billing:", staying],
+  ] as const;
+  return {
+    summary:
+      chosen.length > 0
+        ? `Destroying this deletes ${chosen.length} EBS volume${chosen.length === 1 ? "" : "s"}`
+        : "Destroying this deletes no EBS volume",
+    detail: sections
+      .flatMap(([heading, items]) => (items.length > 0 ? [heading, lines(items, items.length)] : []))
+      .join("\n\n"),
+  };
+}
