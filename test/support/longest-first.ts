@@ -1,7 +1,8 @@
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
-/** These take minutes, most of them because hashicorp/aws sleeps before it deletes a cluster. */
-const LONG = /\/(simulation|acceptance|whole-stack|teardown-example|eks-module[\w-]*|release|shipping)\.test\.ts$/;
+/** These take a minute or more, most of them because hashicorp/aws sleeps before it deletes a cluster. */
+const LONG =
+  /\/(simulation|acceptance|whole-stack|teardown-example|gitops|migration|self-managed-nodes|eks-module[\w-]*|release|shipping)\.test\.ts$/;
 
 /** Starts the long files first, so that the short ones fill their waits. A new checkout has no timings to go by. */
 export class LongestFirst extends BaseSequencer {
