@@ -41,9 +41,9 @@ export function stackOf(state: State): Stack {
   for (const instance of state.instances) {
     const name = clusterNamedBy(instance);
     if (!name) continue;
-    const namesakes = byName.get(name) ?? [{ name, members: new Map(), objects: [] }];
-    byName.set(name, namesakes);
-    const cluster = likeliest(namesakes, instance);
+    const sameName = byName.get(name) ?? [{ name, members: new Map(), objects: [] }];
+    byName.set(name, sameName);
+    const cluster = likeliest(sameName, instance);
     const { type } = instance.block;
     if (!cluster.members.get(type)?.push(instance)) cluster.members.set(type, [instance]);
     if (LOOKUPS.includes(type)) anchors.set(instance, cluster);
@@ -95,14 +95,14 @@ function clusterNamedBy(instance: Instance): string | undefined {
 }
 
 /** Clusters in different regions or accounts may share a name. */
-function likeliest(namesakes: readonly Cluster[], member: Instance): Cluster {
+function likeliest(sameName: readonly Cluster[], member: Instance): Cluster {
   const signs = [
     (cluster: Instance) => goesBefore(member, cluster) || outlasts(member, cluster),
     (cluster: Instance) => regionOf(cluster) === regionOf(member),
     (cluster: Instance) => accountIdOf(cluster) === accountIdOf(member),
   ];
-  let candidates = namesakes;
-  for (const matches of namesakes.length > 1 ? signs : []) {
+  let candidates = sameName;
+  for (const matches of sameName.length > 1 ? signs : []) {
     const matching = candidates.filter(({ resource }) => resource && matches(resource));
     if (matching.length > 0) candidates = matching;
   }

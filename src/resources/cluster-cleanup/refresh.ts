@@ -14,7 +14,7 @@ type Instance = ResourceInstance<Schema>;
 
 const TIMEOUT_MS = 10 * SECOND;
 
-/** Never fails. It warns of what would make the destroy clean up nothing, while that is still easy to mend. */
+/** Never fails. It warns of what would make the destroy clean up nothing, while that is still easy to fix. */
 export async function refresh(prior: Instance, call: EksCall): Promise<Instance> {
   const { clusters } = call.client;
   const { cluster_name: name, region } = prior.state;

@@ -56,7 +56,7 @@ export function reportOf({ deleted, staying, problems }: Sweep, label: string): 
     ),
     ...list(
       "The cleanup was not complete",
-      `None of this holds the VPC of the ${label}. Once the cause is mended, \`terraform-provider-eks cleanup\` can say what is left.`,
+      `None of this holds the VPC of the ${label}. Once the cause is fixed, \`terraform-provider-eks cleanup\` can say what is left.`,
       problems,
     ),
   ];
