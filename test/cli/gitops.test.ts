@@ -51,7 +51,7 @@ function edited(files, path, from, to) {
 }
 
 /** Applies the stack, lets GitOps make everything in apps/, and destroys it with one command. */
-async function applyAndDestroy(files) {
+async function applyAndDestroy(files, cli = "terraform") {
   const lab = await startLab();
   lab.aws.pageSize = 10;
   const before = lab.inventory();
@@ -62,7 +62,7 @@ async function applyAndDestroy(files) {
     controllers = await lab.startControllers(cluster, { installedByHelm: true });
     controllers.repository.commit("apps", ...apps);
   });
-  const tf = await workspace(lab, files);
+  const tf = await workspace(lab, files, { cli });
   const vars = { deployer_role_arn: lab.deployer.arn, git_url: "https://git.invalid/shop.git" };
   await tf.apply({ vars });
   await vi.waitFor(
@@ -92,13 +92,13 @@ async function applyAndDestroy(files) {
 }
 
 const CASCADING = [
-  ["Application", argoStack],
-  ["Kustomization", fluxStack],
-  ...(CHECKOUTS ? [["Application, on the real modules,", withRealModules]] : []),
+  ["Application", argoStack, "terraform"],
+  ["Kustomization", fluxStack, "tofu"],
+  ...(CHECKOUTS ? [["Application, on the real modules,", withRealModules, "terraform"]] : []),
 ];
 
-withRealApi.each(CASCADING)("a root %s cascades, and only the retained volume stays", SLOW, async (_root, stack) => {
-  const { text, retained, left, finalized, swept } = await applyAndDestroy(stack());
+withRealApi.each(CASCADING)("a root %s cascades, and only the retained volume stays", SLOW, async (_root, stack, cli) => {
+  const { text, retained, left, finalized, swept } = await applyAndDestroy(stack(), cli);
 
   expect(left).toEqual([retained]);
   expect(text).toContain(`${retained}, of the claim shop/orders`);
