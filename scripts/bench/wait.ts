@@ -1,8 +1,10 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { APPLICATIONS, defineCustomKinds, NAMESPACES } from "../../test/lab/controllers/kinds.ts";
 import { type ApiObject, Objects } from "../../test/lab/controllers/objects.ts";
 import type { Lab } from "../../test/lab/index.ts";
-import { FORMS, type Form, inLab, openStack, settledCluster } from "./bed.ts";
+import { type Form, inLab, openStack, settledCluster } from "./bed.ts";
 import { type Launch, median, run, usageOf } from "./measure.ts";
 import { byForm, duration, type Line } from "./table.ts";
 
@@ -11,8 +13,8 @@ const APPS = 2000;
 const NAMESPACE_COUNT = 200;
 const ROUNDS = 3;
 const ARGO_FINALIZER = "resources-finalizer.argocd.argoproj.io";
-/** Short enough that the wait soon reads whole Applications, which is the most that it ever holds. */
-const HCL = 'resource "eks_finalizer_wait" "this" {\ncluster_name = "demo"\ndrain_grace = "20s"\n}';
+const hcl = (grace: string) =>
+  `resource "eks_finalizer_wait" "this" {\ncluster_name = "demo"\ndrain_grace = "${grace}"\n}`;
 
 interface Figures {
   addedMs: number;
@@ -84,7 +86,7 @@ async function behindFinalizer(objects: Objects, destroy: () => Promise<unknown>
 }
 
 async function measure(lab: Lab, objects: Objects, form: Form): Promise<Figures> {
-  const stack = await openStack(lab, form, HCL);
+  const stack = await openStack(lab, form, hcl("5m"));
   const apply = () => run(stack.terraform("apply", "-auto-approve"));
   const destroy = stack.terraform("destroy", "-auto-approve");
   const withoutWait: Launch = { ...destroy, env: { ...destroy.env, EKS_CLEANUP_ON_DESTROY: "retain" } };
@@ -92,18 +94,24 @@ async function measure(lab: Lab, objects: Objects, form: Form): Promise<Figures>
     lab.record.waitFor("kubernetes", (request) => request.query[query] === value, { since: lab.record.mark() });
   const [added, late]: [number[], number[]] = [[], []];
   let requests = 0;
+  await apply();
+  const stateFile = join(destroy.cwd, "terraform.tfstate");
+  const applied = readFileSync(stateFile);
+  const restore = () => writeFileSync(stateFile, applied);
   for (let round = 0; round < ROUNDS; round++) {
-    await apply();
     const baseline = await run(withoutWait);
-    await apply();
+    restore();
     const since = lab.record.mark();
     added.push((await run(destroy)).ms - baseline.ms);
     requests = lab.record.of("kubernetes", since).length;
 
-    await apply();
+    restore();
     const whilePolling = () => requested("fieldSelector", "metadata.name=root").then(() => sleep(round * 700));
     late.push(await behindFinalizer(objects, () => run(destroy), whilePolling));
+    restore();
   }
+  // With a short grace it soon reads whole Applications, which is the most that it ever holds.
+  stack.write(hcl("10s"));
   await apply();
   let peakMb = 0;
   const sampled = async () => (peakMb = (await usageOf(destroy)).providerPeakMb);
@@ -111,30 +119,34 @@ async function measure(lab: Lab, objects: Objects, form: Form): Promise<Figures>
   return { addedMs: median(added), requests, lateMs: median(late), peakMb };
 }
 
-function atScale(scale: number): Promise<Record<Form, Figures>> {
+function atScale<T>(scale: number, work: (measureForm: (form: Form) => Promise<Figures>) => Promise<T>): Promise<T> {
   return inLab(async (lab) => {
     const objects = new Objects(lab, await settledCluster(lab));
     await populate(objects, scale);
-    const figures = {} as Record<Form, Figures>;
-    for (const form of FORMS) figures[form] = await measure(lab, objects, form);
-    return figures;
+    return work((form) => measure(lab, objects, form));
   });
 }
 
 export async function wait(): Promise<Line[]> {
-  const [small, large] = [await atScale(0.01), await atScale(1)];
-  const both = (measure: string, cell: (figures: Figures) => string): Line => ({
-    measure,
-    ...byForm((form) => `${cell(small[form])}, ${cell(large[form])}`),
-  });
-  const sizes = (scale: number) =>
-    `${(SERVICES * scale).toLocaleString("en")} Services and ${(APPS * scale).toLocaleString("en")} Applications`;
+  const small = await atScale(0.01, (measureForm) => measureForm("script"));
+  const large = await atScale(1, async (measureForm) => ({
+    script: await measureForm("script"),
+    single: await measureForm("single"),
+  }));
+  const cost = ({ addedMs, requests }: Figures) => `${duration(addedMs)}, ${requests}`;
   return [
-    both(`Wait, with ${sizes(0.01)}, then ${sizes(1)}: time added when nothing is doomed`, (each) =>
-      duration(each.addedMs),
-    ),
-    both("The same: requests to Kubernetes", ({ requests }) => `${requests}`),
-    both("The same with one Application held: peak memory", ({ peakMb }) => `${Math.round(peakMb)} MB`),
-    both("The same: end of destroy, after the last finalizer", ({ lateMs }) => duration(lateMs)),
+    {
+      measure: `Wait among ${SERVICES.toLocaleString("en")} Services and ${APPS.toLocaleString("en")} Applications, with nothing doomed: time added to a destroy, and requests`,
+      ...byForm((form) => cost(large[form])),
+    },
+    { measure: "The same at a hundredth of the size", script: cost(small) },
+    {
+      measure: "Wait at full size for one Application: peak memory",
+      ...byForm((form) => `${Math.round(large[form].peakMb)} MB`),
+    },
+    {
+      measure: "The same: end of destroy, after the last finalizer",
+      ...byForm((form) => duration(large[form].lateMs)),
+    },
   ];
 }

@@ -102,15 +102,7 @@ const FOR_THE_MODULE = ["provider-aws-5", "provider-cloudinit", "provider-null",
 
 export const SETS = {
   demo: ["terraform-any"],
-  bench: [
-    "terraform",
-    "kube-apiserver",
-    "kube-controller-manager",
-    "etcd",
-    "aws",
-    "provider-http",
-    "provider-kubernetes",
-  ],
+  bench: ["terraform", "kube-apiserver", "etcd", "aws", "provider-http", "provider-kubernetes"],
   lab: ["kube-apiserver", "kube-controller-manager", "etcd"],
   module: FOR_THE_MODULE,
   test: Object.keys(PROGRAMS).filter((name) => !FOR_THE_MODULE.includes(name)),
