@@ -97,17 +97,21 @@ const CASCADING = [
   ...(CHECKOUTS ? [["Application, on the real modules,", withRealModules, "terraform"]] : []),
 ];
 
-withRealApi.each(CASCADING)("a root %s cascades, and only the retained volume stays", SLOW, async (_root, stack, cli) => {
-  const { text, retained, left, finalized, swept } = await applyAndDestroy(stack(), cli);
+withRealApi.each(CASCADING)(
+  "a root %s cascades, and only the retained volume stays",
+  SLOW,
+  async (_root, stack, cli) => {
+    const { text, retained, left, finalized, swept } = await applyAndDestroy(stack(), cli);
 
-  expect(left).toEqual([retained]);
-  expect(text).toContain(`${retained}, of the claim shop/orders`);
-  expect(text).not.toMatch(/Stopped waiting|Could not wait/);
-  // The controllers did it all, so they were still installed.
-  expect(swept).toEqual([]);
-  for (const kind of ["Ingress", "Service", "NodeClaim", "EC2NodeClass", "PersistentVolume"])
-    expect(finalized).toContain(kind);
-});
+    expect(left).toEqual([retained]);
+    expect(text).toContain(`${retained}, of the claim shop/orders`);
+    expect(text).not.toMatch(/Stopped waiting|Could not wait/);
+    // The controllers did it all, so they were still installed.
+    expect(swept).toEqual([]);
+    for (const kind of ["Ingress", "Service", "NodeClaim", "EC2NodeClass", "PersistentVolume"])
+      expect(finalized).toContain(kind);
+  },
+);
 
 withRealApi(
   "a root Kustomization that does not prune leaves the rest to the sweep, and both volumes",
@@ -121,3 +125,15 @@ withRealApi(
     expect(finalized).toEqual(new Set(["Kustomization"]));
   },
 );
+
+withRealApi("a root Application with no finalizer leaves the rest to the sweep and delete_volumes", SLOW, async () => {
+  const files = edited(argoStack(), "root/templates/application.yaml", /finalizers:.*/, "");
+  files["volumes_override.tf"] = 'resource "eks_cluster_cleanup" "this" { delete_volumes = true }';
+
+  const { text, scratch, retained, left, finalized } = await applyAndDestroy(files);
+
+  expect(left).toEqual([retained]);
+  expect(text).toMatch(new RegExp(`Deleted what the cluster left.*volume ${scratch}`));
+  expect(text).toMatch(new RegExp(`${retained} may hold data.*?Retain`));
+  expect(finalized).toEqual(new Set());
+});
