@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { startLab, withRealApi, workspace } from "../support/index.ts";
 import { example, kubernetesCallers, provider, watchKubernetesHosts } from "./accounts.ts";
+import { expectNoFinding } from "./check/examples.ts";
 import { awsAuth, DAY, DEPLOYER, ready, roles, settledCluster, timeouts } from "./stacks.ts";
 
 const UNCONFIGURED = "eks-provider-configuration-is-not-known-yet.invalid";
@@ -25,6 +26,7 @@ withRealApi("examples/kubernetes-and-helm installs a chart as the provider block
 
   await tf.apply({ vars: { cluster_name: "demo", role_arn: DEPLOYER } });
 
+  await expectNoFinding(tf);
   const { data } = await cluster.admin("GET", "/api/v1/namespaces/apps/configmaps/greeting");
   expect(data).toEqual({ greeting: "Hello from demo" });
   expect(kubernetesCallers(lab)).toEqual([DEPLOYER]);

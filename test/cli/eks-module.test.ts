@@ -2,11 +2,13 @@ import { describe, test } from "vitest";
 import { DEFAULT_SUBNET, DEFAULT_VPC } from "../lab/aws/network.ts";
 import { eksBehaviour } from "../support/index.ts";
 import { applyPlanOfAnotherRole, example } from "./accounts.ts";
+import { expectNoFinding, keepState } from "./check/examples.ts";
 import { graphOf, OUTPUT_READERS } from "./module-graph.ts";
 import {
   CREATION,
   DESTRUCTION,
   following,
+  guide,
   moduleCall,
   moduleStack,
   modules,
@@ -18,6 +20,7 @@ import {
 } from "./module-stacks.ts";
 import { ADMINS, DEPLOYER, role } from "./stacks.ts";
 
+const NETWORK = { vpc_id: DEFAULT_VPC, subnet_ids: [DEFAULT_SUBNET] };
 const stackOf = (module) => ({ "main.tf": moduleCall(module), ...following(...NEW_STACK) });
 
 /** What the stand-in would record in the place of a real module. */
@@ -82,24 +85,57 @@ test.concurrent("without eks_eni_cleanup, a leaked interface does block the dest
   context.expect((await tf.destroy({ fails: true })).text).toContain("DependencyViolation");
 });
 
-describe.concurrent.each(modules(21))("$kind module $major", (module) => {
+const onBothClis = (major) => modules(major).flatMap((each) => ["terraform", "tofu"].map((cli) => ({ ...each, cli })));
+
+describe.concurrent.each(onBothClis(21))("$kind module $major on $cli", ({ cli, ...module }) => {
   test("gives examples/eks-module the order", SLOW, async (context) => {
     const main = example("eks-module")["main.tf"].replace('"30s"', '"0s"');
-    const { lab, tf } = await moduleStack(module, { "main.tf": main }, context);
-
-    const vars = {
-      vpc_id: DEFAULT_VPC,
-      subnet_ids: [DEFAULT_SUBNET],
-      admin_role_arn: ADMINS,
-      deployer_role_arn: DEPLOYER,
-    };
+    const { lab, tf } = await moduleStack(module, { "main.tf": main }, context, cli);
     lab.ec2.freePlan = true;
+
+    const vars = { ...NETWORK, admin_role_arn: ADMINS, deployer_role_arn: DEPLOYER };
     context.expect(warnings(await applyPlanOfAnotherRole(tf, vars))).toEqual([]);
     context.expect(steps(lab)).toEqual(CREATION);
+    await expectNoFinding(tf);
+    if (cli === "tofu") keepState(module, tf, "eks-module");
+  });
+});
+
+describe.concurrent.each(onBothClis(20))("$kind module $major on $cli", ({ cli, ...module }) => {
+  test("gives examples/from-eks-module the order", SLOW, async (context) => {
+    const { "main.tf": main, "cleanup.tf": cleanup } = example("from-eks-module");
+    const inputs = `${main}${cleanup}`.match(/(?<=^# {3})\w+ = .*/gm).join("\n");
+    const files = {
+      "main.tf": main.replace(/workers-node-group-\d+/, "demo-workers"),
+      "cleanup.tf": cleanup,
+      "module.tf": moduleCall(module),
+      ...following(guide("Node roles in a new stack")[0], `module "eks" {\n${inputs}\n}`),
+    };
+    const { lab, tf } = await moduleStack(module, files, context, cli);
+
+    await tf.apply({ vars: { cluster: { name: "demo", ...NETWORK } } });
+    context.expect(steps(lab)).toEqual(CREATION);
+    await expectNoFinding(tf);
+    if (cli === "terraform") keepState(module, tf, "from-eks-module");
   });
 });
 
 describe.concurrent.each(modules(21).filter(({ kind }) => kind === "real"))("$kind module $major", (module) => {
+  test("admits whoever plans, until the guide's fixed ARN takes that entry over", SLOW, async (context) => {
+    const call = moduleCall(module).replace(/.*_node_groups +=.*/g, "");
+    const { lab, tf } = await moduleStack(module, { "main.tf": call }, context);
+    const asPlanner = () => tf.actAs(lab.iam.role("plan").allowAll());
+    asPlanner();
+    context.expect((await tf.plan()).stdout).toMatch(/principal_arn += "\S+role\/plan"/);
+    tf.actAs(lab.deployer);
+    await tf.apply();
+
+    const entry = guide("Terraform's access")[0].replace("deployer =", "cluster_creator =");
+    tf.write({ "main.tf": call.replace(/enable_cluster_creator.*/, ""), ...following(entry) });
+    asPlanner();
+    context.expect((await tf.plan()).changes).toEqual({});
+  });
+
   test("needs a second apply for the scope of an access policy, as the guide warns", SLOW, async (context) => {
     const viewers = (namespace) => `access_entries = { viewers = {
       principal_arn = "${role("viewers")}"

@@ -10,6 +10,7 @@ import {
   startLab,
   workspace,
 } from "../support/index.ts";
+import { expectNoFinding } from "./check/examples.ts";
 import { example, guideBlocks } from "./guides.ts";
 import { ADMIN_GRANT, ADMINS, DEPLOYER, NODES, role, settledCluster, user } from "./stacks.ts";
 
@@ -72,6 +73,7 @@ test(
     const tf = await workspace(lab, { ...example("access-entries"), "a.auto.tfvars.json": JSON.stringify(vars) });
     const setMode = (mode: string) => tf.write({ "mode.auto.tfvars": `authentication_mode = "${mode}"` });
     await tf.apply();
+    await expectNoFinding(tf);
 
     const cluster = lab.cluster("demo");
     await cluster.grant({ group: "dev" }, { verbs: ["create"], resources: ["pods"] });
@@ -129,6 +131,7 @@ test(
     setMode("API");
     await step("0 added, 1 changed, 0 destroyed");
     expect(cluster.authenticationMode).toBe("API");
+    await expectNoFinding(tf);
 
     tf.write({ "aws-auth.tf": null, "access-entries.tf": frozen.stdout.replace(/^import \{.*?^\}/gms, "") });
     await step("0 added, 0 changed, 1 destroyed");

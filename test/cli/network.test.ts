@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { createAuthority } from "../lab/net/certificates.ts";
 import { AWS_HOSTNAME, type Lab, Sandbox, startLab, withRealApi, workspace } from "../support/index.ts";
 import { doctor, example, provider, waitThrough } from "./accounts.ts";
+import { expectNoFinding } from "./check/examples.ts";
 import { awsAuth, DAY, DEPLOYER, mapped, ready, role, roles, settledCluster } from "./stacks.ts";
 
 const HOSTNAME = "demo.eks.invalid";
@@ -97,6 +98,7 @@ describe("tunnels and names", () => {
 
       await tf.apply({ vars });
 
+      await expectNoFinding(tf);
       expect(mapped(cluster)).toEqual(["viewers"]);
       const binding = await cluster.admin("GET", "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings/viewers");
       expect(binding.subjects).toMatchObject([{ kind: "Group", name: "viewers" }]);

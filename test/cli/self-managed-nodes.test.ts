@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { DEFAULT_SUBNET } from "../lab/aws/network.ts";
 import { addClusterSecurityGroup, eksBehaviour, workspace } from "../support/index.ts";
 import { example } from "./accounts.ts";
+import { expectNoFinding } from "./check/examples.ts";
 import { SLOW, steps } from "./module-stacks.ts";
 import { settledCluster } from "./stacks.ts";
 
@@ -16,6 +17,7 @@ test("examples/self-managed-nodes maps its Auto Scaling group first, and unmaps 
 
   await tf.apply({ vars });
   expect(cluster.nodes.living.map(({ role }) => role.name)).toEqual(["demo-self-managed"]);
+  await expectNoFinding(tf);
   await tf.destroy({ vars });
 
   expect(steps(lab, since)).toEqual(["aws-auth", "nodes", "aws-auth"]);

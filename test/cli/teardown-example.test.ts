@@ -1,6 +1,9 @@
 import { describe, test } from "vitest";
 import { withRealApi } from "../support/index.ts";
 import { applyPlanOfAnotherRole, command, example } from "./accounts.ts";
+import { expectNoFinding, keepState } from "./check/examples.ts";
+import { reportOn, runCheck } from "./check/stacks.ts";
+import { follow } from "./check-edits.ts";
 import { guideBlocks } from "./guides.ts";
 import { modules, SLOW } from "./module-stacks.ts";
 import { NAME, teardownExample, teardownStack, withoutOurProvider } from "./teardown-stack.ts";
@@ -33,6 +36,9 @@ describe.concurrent.each(withVersion20)("examples/teardown, $kind module $major"
     const { expect } = context;
     const { lab, tf, makeBusy, before, everything } = await teardownStack(module, teardownExample(module), context);
     await applyPlanOfAnotherRole(tf);
+    await expectNoFinding(tf);
+    expect(reportOn(tf).notes).toEqual([]);
+    keepState(module, tf, `teardown-${module.major}`);
     await makeBusy();
 
     await tf.destroy();
@@ -60,18 +66,47 @@ describe.concurrent.each(modules(21))("examples/teardown, $kind module $major", 
       const oldWiring = files["main.tf"]
         .replace("[module.vpc.public_subnets, module.vpc.igw_id]", "[module.vpc]")
         .replace(/^ +module.vpc, module.eks.*\n/m, "");
+      files["controllers.tf"] = files["controllers.tf"].replaceAll("[module.vpc, ", "[");
       const { tf } = await teardownStack(module, { ...files, "main.tf": oldWiring }, context, "tofu");
       const replacement = { args: [`-replace=${NAT_GATEWAY}`] };
       await tf.apply();
+      keepState(module, tf, "wiring-of-0.2.0");
+      expect(reportOn(tf).findings).toMatchObject([{ id: "cannot-be-replaced" }]);
 
       tf.write(files["main.tf"]);
       expect((await tf.apply()).text).toContain("0 added, 0 changed, 0 destroyed");
+      await expectNoFinding(tf);
       const { id } = tf.state()[NAT_GATEWAY];
       expect((await tf.apply(replacement)).text).toContain("1 added, 1 changed, 1 destroyed");
       expect(tf.state()[NAT_GATEWAY].id).not.toBe(id);
 
       tf.write(oldWiring);
       expect((await tf.apply({ ...replacement, fails: true })).text).toContain("Resource.AlreadyAssociated");
+    },
+  );
+
+  withRealApi(
+    "is reached by following what check prints, in two applies that replace nothing",
+    SLOW,
+    async (context) => {
+      const { expect } = context;
+      const files = withoutOurProvider(teardownExample(module));
+      const { tf, makeBusy, before, everything } = await teardownStack(module, files, context);
+      await tf.apply();
+      keepState(module, tf, "without-provider");
+      await makeBusy();
+
+      let own: Record<string, string> = { "main.tf": files["main.tf"], "controllers.tf": files["controllers.tf"] };
+      for (const summary of ["2 added, 0 changed, 0 destroyed", "0 added, 0 changed, 0 destroyed"]) {
+        const { findings } = JSON.parse((await runCheck(tf, "--json")).stdout);
+        own = findings.reduce((edited, { fix }) => follow(edited, fix), own);
+        tf.write(own);
+        expect((await tf.apply()).text).toContain(summary);
+      }
+      await expectNoFinding(tf);
+
+      await tf.destroy();
+      expect(everything()).toEqual(before);
     },
   );
 

@@ -16,10 +16,20 @@ const COMPANIONS = {
   21: { vpc: "6.6.0", "eks-pod-identity": "2.8.1" },
 };
 
+const STAND_INS = fileURLToPath(new URL("../fixtures/teardown", import.meta.url));
+
+/** A stand-in, in the folder NAME-chart, under the real chart's name, by which `check` knows a controller. */
+export function controllerChart(name: string): Files {
+  const files = Object.entries(filesUnder(`${STAND_INS}/controller-chart`));
+  return Object.fromEntries(
+    files.map(([path, text]) => [`${name}-chart/${path}`, text.replace("name: controller", `name: ${name}`)]),
+  );
+}
+
 /** examples/teardown, with checkouts or stand-ins for the modules that it would download, and stand-ins for the charts. */
 export function teardownExample(module: EksModule): Files {
-  const standIns = filesUnder(fileURLToPath(new URL("../fixtures/teardown", import.meta.url)));
-  const files = { ...example("teardown"), ...standIns };
+  const charts = { ...controllerChart("karpenter"), ...controllerChart("aws-load-balancer-controller") };
+  const files = { ...example("teardown"), ...filesUnder(STAND_INS), ...charts };
   for (const path of ["main.tf", "controllers.tf"]) {
     files[path] = withLocalSource(files[path]).replace(/"terraform-aws-modules\/(.*)\/aws"\n +version.*/g, '"./$1"');
     if (module.major === 20) files[path] = forVersion20(files[path]);
@@ -62,10 +72,10 @@ export function withoutOurProvider(files: Files): Files {
   };
 }
 
-/** An account that is as awkward as a first run can meet, with things of a namesake in another VPC. */
 export const NAME = "warehouse";
 const REGION = "ap-northeast-1";
 
+/** An account that is as awkward as a first run can meet, with things of a namesake in another VPC. */
 export async function teardownStack(module: EksModule, files: Files, { expect, onTestFinished }, cli?: Cli) {
   const lab = await Lab.start({ region: REGION });
   onTestFinished(() => lab.close());

@@ -7,6 +7,7 @@ import { DEFAULT_SUBNET, DEFAULT_VPC } from "../lab/aws/network.ts";
 import { Command } from "../support/command.ts";
 import { type Cli, Lab, withRealApi, workspace } from "../support/index.ts";
 import { applyPlanOfAnotherRole, example, watchKubernetesHosts } from "./accounts.ts";
+import { expectNoFinding } from "./check/examples.ts";
 import { ADMINS, DEPLOYER, mapped, writes } from "./stacks.ts";
 
 const SETTINGS = "/api/v1/namespaces/default/configmaps";
@@ -67,6 +68,7 @@ async function createdStack(cli: Cli, { expect, onTestFinished }: TestContext) {
   lab.ec2.freePlan = true;
   await applyPlanOfAnotherRole(tf, VARS);
   expect(milestones(lab, 0)).toEqual(CREATION);
+  await expectNoFinding(tf);
   expect(hosts()).toEqual([NO_CLUSTER_YET, lab.cluster("demo").endpoint]);
 
   async function replace(vars: object) {
