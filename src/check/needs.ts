@@ -5,6 +5,7 @@ import { type Cluster, isAutoMode, membersOf, NODE_TYPES } from "./stack.ts";
 import { type Instance, isTrue, type State, text, texts, unique } from "./state.ts";
 
 const ADD_ONS = ["vpc-cni", "coredns", "kube-proxy", "eks-pod-identity-agent", "aws-ebs-csi-driver"];
+const POLICY_TYPES = ["aws_iam_role_policy_attachment", "aws_iam_role_policy"];
 const SERVICE_ACCOUNT = /karpenter|load-?balancer-controller|ebs-csi/;
 const ISSUER = /oidc[.-]eks\.[\w.-]+\/id\/\w+/g;
 
@@ -104,12 +105,12 @@ function identitiesOf(state: State, cluster: Cluster): Instance[] {
       ...texts(addOn, "service_account_role_arn"),
       ...texts(addOn, "pod_identity_association.role_arn"),
     ]),
-    ...trusting.flatMap((role) => texts(role, "name")),
+    ...trusting.flatMap((role) => texts(role, "arn")),
   ];
   return [
     ...associations,
     ...(trusting.length > 0 ? state.where("aws_iam_openid_connect_provider", "url", issuer, `https://${issuer}`) : []),
-    ...state.where("aws_iam_role", "name", ...roles.map(nameIn)),
+    ...state.where("aws_iam_role", "arn", ...roles),
     ...policiesOf(state, roles),
   ];
 }
@@ -122,8 +123,12 @@ function addOnsOf(cluster: Cluster): Instance[] {
   return membersOf(cluster, "aws_eks_addon").filter((addOn) => ADD_ONS.includes(text(addOn, "addon_name") ?? ""));
 }
 
-function policiesOf(state: State, roles: readonly string[]): Instance[] {
-  return ["aws_iam_role_policy_attachment", "aws_iam_role_policy"].flatMap((type) =>
-    state.where(type, "role", ...roles.map(nameIn)),
-  );
+/** A policy has only its role's name. Where roles in several accounts share that, the provider tells them apart. */
+function policiesOf(state: State, arnsOrNames: readonly string[]): Instance[] {
+  return arnsOrNames.flatMap((role) => {
+    const policies = POLICY_TYPES.flatMap((type) => state.where(type, "role", nameIn(role)));
+    if (state.where("aws_iam_role", "name", nameIn(role)).length < 2) return policies;
+    const provider = state.where("aws_iam_role", "arn", role)[0]?.block.provider;
+    return policies.filter(({ block }) => block.provider === provider);
+  });
 }

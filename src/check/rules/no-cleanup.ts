@@ -9,7 +9,7 @@ import { listOf } from "../edits/steps.ts";
 import type { Rule } from "../finding.ts";
 import { withDependents } from "../graph.ts";
 import { type ManagedCluster, subnetsOf, vpcOf } from "../stack.ts";
-import { type Block, blocksOf, indexBy, type State, text } from "../state.ts";
+import { addressIn, type Block, blocksOf, indexBy, type State, text } from "../state.ts";
 
 export const noCleanup: Rule = {
   id: "no-cleanup",
@@ -61,5 +61,10 @@ function addCleanup(state: State, block: Block, clusters: readonly ManagedCluste
     ...steps,
     ...clusterAfterCleanup(state, clusters, cleanup, repeated.index),
     `If ${site.local} takes its name, VPC or subnets from a variable or a local, use the same in the cleanup.`,
+    ...(site.scope.length > 0 ? [forRegistryModule(addressIn(site.scope))] : []),
   ];
+}
+
+function forRegistryModule(module: string): string {
+  return `If you cannot edit ${module}, put the cleanup beside that call instead, and give the module its subnets from the cleanup's subnet_ids.`;
 }

@@ -50,6 +50,17 @@ test("what no leftover holds and no controller needs may go in any order", async
       chart      = "./charts/karpenter"
       depends_on = [eks_finalizer_wait.NAME]
     }
+    resource "aws_iam_role" "here" { name = "NAME-karpenter" }
+    provider "aws" { alias = "other" }
+    resource "aws_iam_role" "in_another_account" {
+      provider = aws.other
+      name     = "NAME-karpenter"
+      account  = "444455556666"
+    }
+    resource "aws_iam_role_policy_attachment" "in_another_account" {
+      provider = aws.other
+      role     = aws_iam_role.in_another_account.name
+    }
     provider "kubernetes" { host = module.NAME.cluster_name }
     resource "kubernetes_service_v1" "internal" { spec = [{ type = "ClusterIP" }] }
     resource "helm_release" "in_another_cloud" { chart = "argo-cd" }`;
@@ -59,7 +70,13 @@ test("what no leftover holds and no controller needs may go in any order", async
     .replace(/resource "aws_vpc" "NAME" \{/, '$&region = "eu-west-1" ');
   const lab = await openLab();
   lab.iam.role("people");
-  const tf = await standInWorkspace(lab, { ...filesOf({ demo: FROM_MODULES + bystanders, namesake }), ...THIRD_PARTY });
+  const tf = await standInWorkspace(lab, {
+    ...filesOf({
+      demo: changed(FROM_MODULES, "[module.NAME_net, ", "[aws_iam_role.here, module.NAME_net, ") + bystanders,
+      namesake,
+    }),
+    ...THIRD_PARTY,
+  });
   await tf.apply();
   expect(reportOn(tf)).toMatchObject({
     findings: [],

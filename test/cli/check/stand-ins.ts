@@ -17,7 +17,7 @@ const texts = (names: string) => Object.fromEntries(names.split(" ").map((name) 
 const metadata = nested(texts("name"));
 const iamArn =
   (kind) =>
-  ({ name }, lab) => ({ arn: `arn:aws:iam::${lab.account}:${kind}/${name}` });
+  ({ name, account }, lab) => ({ arn: `arn:aws:iam::${account ?? lab.account}:${kind}/${name}` });
 const withId = (prefix) => () => ({ id: resourceId(prefix) });
 
 const addressesInUse = new Set();
@@ -56,7 +56,7 @@ const TYPES = {
   aws_route_table: { fields: texts("vpc_id") },
   aws_route: { fields: texts("route_table_id destination_cidr_block gateway_id nat_gateway_id") },
   aws_route_table_association: { fields: texts("route_table_id subnet_id") },
-  aws_iam_role: { fields: { ...texts("name assume_role_policy"), arn: output }, create: iamArn("role") },
+  aws_iam_role: { fields: { ...texts("name account assume_role_policy"), arn: output }, create: iamArn("role") },
   aws_iam_instance_profile: { fields: { ...texts("name role"), arn: output }, create: iamArn("instance-profile") },
   aws_iam_role_policy_attachment: { fields: texts("role policy_arn") },
   aws_iam_openid_connect_provider: { fields: texts("url") },
