@@ -1,3 +1,4 @@
+import { check } from "./check.ts";
 import { conflicts, nodeGuard } from "./requests.ts";
 import { clusters, hundredsOfRoles, thousandsOfRoles } from "./scale.ts";
 import { awsCli, handshake, plan, profile } from "./start-up.ts";
@@ -23,4 +24,5 @@ export const ROWS: Record<string, () => Promise<Line[]>> = {
   "sweep-small": smallSweep,
   "sweep-waiting": waiting,
   wait,
+  check,
 };
