@@ -1,6 +1,7 @@
 import { copyFileSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { workspace } from "../support/index.ts";
+import { provisionInstance, workspace } from "../support/index.ts";
+import { addSite, NODE, OWNED } from "./leftovers.ts";
 import { argumentsOf } from "./released-schema.ts";
 import { mapped, role, settledCluster, writes } from "./stacks.ts";
 
@@ -64,15 +65,35 @@ test("the attributes and the keys of private state that 0.2.0 added open whole",
   expect(mapped(cluster)).toEqual(["ci"]);
 });
 
-test("every argument and attribute of 0.1.0 is as it was, and its types require nothing new", async () => {
-  const { tf } = await open("0.1.0");
-  const released = read("0.1.0/schema.txt").trimEnd().split("\n");
-  const parentOf = (line) => line.replace(/\.\w+ .*/, "");
-  const parents = new Set(released.map(parentOf));
+test("the state of every resource of 0.3.0 opens whole, and the cleanup remembers having seen its cluster", async () => {
+  const { lab, cluster, tf } = await open("0.3.0");
+  const site = addSite(lab, "demo", lab.ec2.addVpc({ id: "vpc-0123456789abcdef0" }).id);
+  const stored = tf.state();
 
-  const now = await argumentsOf(tf);
+  expect((await tf.apply()).text).toContain("No changes");
+  expect(tf.state()).toMatchObject(stored);
+  expect(writes(lab)).toEqual([]);
 
-  expect(released.filter((line) => !now.includes(line))).toEqual([]);
-  const added = now.filter((line) => !released.includes(line) && parents.has(parentOf(line)));
-  expect(added.filter((line) => line.endsWith(" required"))).toEqual([]);
+  // Had the cleanup not seen its cluster, this instance would stop the sweep.
+  lab.ec2.launch(undefined, { subnetId: site.subnetIds[0], tags: OWNED });
+  const { instance } = provisionInstance(lab, site, NODE);
+  await cluster.delete();
+  await tf.destroy();
+  expect(instance.state).toBe("terminated");
 });
+
+test.each(["0.1.0", "0.2.0", "0.3.0"])(
+  "every argument and attribute of %s is as it was, and its types require nothing new",
+  async (release) => {
+    const { tf } = await open("0.1.0");
+    const released = read(`${release}/schema.txt`).trimEnd().split("\n");
+    const parentOf = (line) => line.replace(/\.\w+ .*/, "");
+    const parents = new Set(released.map(parentOf));
+
+    const now = await argumentsOf(tf);
+
+    expect(released.filter((line) => !now.includes(line))).toEqual([]);
+    const added = now.filter((line) => !released.includes(line) && parents.has(parentOf(line)));
+    expect(added.filter((line) => line.endsWith(" required"))).toEqual([]);
+  },
+);
