@@ -191,7 +191,7 @@ test("tags and descriptions are printed as text, and a printed command is safe t
 
   const listed = await paste(`terraform-provider-eks cleanup --vpc-id ${site.vpcId} --profile 'a$(b)'`);
   const json = await run("--vpc-id", site.vpcId, "--json");
-  const swept = await run("--vpc-id", site.vpcId, "--cluster-name=demo", "--delete", "--timeout=10s");
+  const swept = await run("--vpc-id", site.vpcId, "--cluster-name=demo", "--delete", "--timeout=6s");
 
   for (const { stdout, stderr } of [listed, json, swept])
     expect((stdout + stderr).replaceAll("\n", "")).not.toMatch(/\p{C}/u);
@@ -208,6 +208,20 @@ test("tags and descriptions are printed as text, and a printed command is safe t
     `    terraform-provider-eks cleanup --cluster-name demo --vpc-id ${site.vpcId} --region ${lab.region} --profile 'a$(b)' --delete`,
   );
   expect((await paste(command.replace(" --delete", ""))).code).toBe(0);
+});
+
+test("without --vpc-id, --delete touches nothing in a VPC, and prints the command that would", async () => {
+  const { lab, run, site } = await scene();
+  const { template } = addLeftovers(lab, site);
+  // The instance profile stays too, for the instance that uses it.
+  const staying = lab.inventory().filter((id) => id !== template.id);
+
+  const result = await run("--cluster-name=demo", "--delete", "--detailed-exitcode");
+
+  expect(lab.inventory()).toEqual(staying);
+  expect(result.code).toBe(2);
+  expect(result.text).not.toContain("Not leftovers");
+  expect(commandsIn(result)).toEqual([expect.stringContaining(`--vpc-id ${site.vpcId}`)]);
 });
 
 test("a cluster of the same name in another VPC is said to be there, and nobody is told to delete it", async () => {

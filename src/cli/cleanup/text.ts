@@ -26,7 +26,8 @@ export function reportAsText(question: Question, findings: Findings, report: Rep
     // After --delete, the error lists what remains.
     ...section("To be deleted:", question.delete ? [] : described(to_delete)),
     ...section("Spared:", described(spared)),
-    ...section("Not leftovers:", described(not_leftovers)),
+    // A sweep outside any VPC takes nothing in one for a leftover, but the tables have the command for those.
+    ...section("Not leftovers:", question.vpcId || !findings.owners ? described(not_leftovers) : []),
     ...tables,
     ...section("Warnings:", warnings),
     conclusionOf(question, findings, report)
