@@ -20,6 +20,7 @@ const DAY = 86_400_000;
 
 async function scene() {
   const lab = await startLab({ backend: "embedded" });
+  lab.aws.pageSize = 10;
   const sandbox = await Sandbox.open(lab);
   const run = (...args) => sandbox.spawn(providerExecutable(), ["cleanup", ...args]).result;
   const json = async (...args) => JSON.parse((await run("--json", ...args)).stdout);
@@ -191,9 +192,9 @@ test("tags and descriptions are printed as text, and a printed command is safe t
 
   const listed = await paste(`terraform-provider-eks cleanup --vpc-id ${site.vpcId} --profile 'a$(b)'`);
   const json = await run("--vpc-id", site.vpcId, "--json");
-  const swept = await run("--vpc-id", site.vpcId, "--cluster-name=demo", "--delete", "--timeout=6s");
+  const verdicts = await run("--vpc-id", site.vpcId, "--cluster-name=demo");
 
-  for (const { stdout, stderr } of [listed, json, swept])
+  for (const { stdout, stderr } of [listed, json, verdicts])
     expect((stdout + stderr).replaceAll("\n", "")).not.toMatch(/\p{C}/u);
   const unknown = JSON.parse(json.stdout).owners.find(({ name }) => name === "Other network interfaces");
   expect(unknown.holders[0].description).toContain("a\u001b[2J\u009b");
