@@ -11,7 +11,8 @@ export interface Deleted {
 }
 
 /** AWS's rates can make one kind's deletions last minutes, in which others come free and a successor may appear. */
-const TURN_MS = 2 * SECOND;
+const FIRST_TURN_MS = 2 * SECOND;
+const LONGEST_TURN_MS = 16 * SECOND;
 
 /** Carries out verdicts, and remembers what came of each. */
 export class Deleter {
@@ -24,6 +25,7 @@ export class Deleter {
   /** By kind: the ids that the last turn had no time for. */
   readonly postponed = new Map<LeftoverKind, Set<string>>();
   private readonly deniedOnce = new Set<string>();
+  private turnMs = FIRST_TURN_MS;
 
   constructor(
     private readonly clock: Clock,
@@ -34,7 +36,9 @@ export class Deleter {
   /** Kinds go side by side. The first failure is thrown only at the end, so that it stops nothing else. */
   async takeTurn(found: readonly Found[]): Promise<void> {
     const errors: unknown[] = [];
-    const endsAt = this.clock.now() + TURN_MS;
+    // Each turn costs a search, so a long run gets longer ones.
+    this.turnMs = this.postponed.size > 0 ? Math.min(2 * this.turnMs, LONGEST_TURN_MS) : FIRST_TURN_MS;
+    const endsAt = this.clock.now() + this.turnMs;
     this.postponed.clear();
     const deleteKind = async (kind: LeftoverKind): Promise<void> => {
       const resources = found.filter((each) => each.kind === kind).map(({ resource }) => resource);
