@@ -29,10 +29,10 @@ export function iamPolicy(part: "sweep" | "volumes"): string {
   return `${JSON.stringify({ Version: "2012-10-17", Statement }, undefined, 2)}\n`;
 }
 
-/** Most reads cannot be scoped to a resource, and EKS's is the one that names the cluster. */
+/** Most reads cannot be scoped to a resource, and EKS is also asked about the other clusters in the VPC. */
 function readStatements(): Statement[] {
   return readsFor(NAME).map(([{ action, service }]) => {
-    if (service === "eks") return { actions: [action], resources: [arnOf(action, `cluster/${NAME}`)], tests: [] };
+    if (service === "eks") return { actions: [action], resources: [arnOf(action, "cluster/*")], tests: [] };
     const tests: Test[] = service === "iam" ? [] : [["StringEquals", "aws:RequestedRegion", REGION]];
     const resource = action === "iam:ListInstanceProfileTags" ? arnOf(action, "instance-profile/*") : "*";
     return { actions: [action], resources: [resource], tests };

@@ -70,6 +70,8 @@ async function destroyWith(policyFor: (vpcId: string) => object | string, meddle
     caller: lab.iam.role("sweeper").attach(policyFor(site.vpcId)),
   });
   const created = await tf.apply();
+  await lab.createCluster("neighbour", { vpcId: site.vpcId });
+  addLeftovers(lab, addSite(lab, "neighbour", site.vpcId));
   const before = lab.inventory();
   meddle(lab, addLeftovers(lab, site));
   await cluster.delete();
