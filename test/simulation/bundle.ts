@@ -28,11 +28,16 @@ export async function loadSimulation(name: string, mutation?: Mutation) {
     write: false,
     bundle: true,
     platform: "node",
-    external: ["@aws-sdk/*", "@smithy/*", "*-proxy-agent"],
+    external: ["@aws-sdk/*", "@smithy/*", "@kubernetes/*", "*-proxy-agent"],
     plugins: [{ name: "mutation", setup: (bundler) => bundler.onLoad({ filter: /\.ts$/ }, mutate) }],
   });
   if (mutation && !isMutated) throw new Error(`${mutation.file} no longer has "${mutation.from}".`);
   const module = { exports: {} };
-  compileFunction(outputFiles[0].text, ["module", "require"])(module, createRequire(import.meta.url));
+  const [{ text }] = outputFiles;
+  // The Kubernetes client is too large to bundle for each mutation, and is an ES module.
+  const imported = {};
+  for (const [, id] of text.matchAll(/require\("(@kubernetes\/.+?)"\)/g)) imported[id] = await import(id);
+  const require = createRequire(import.meta.url);
+  compileFunction(text, ["module", "require"])(module, (id) => imported[id] ?? require(id));
   return module.exports.simulate;
 }

@@ -71,7 +71,7 @@ function warningOf(record: VolumeRecord): Message {
   const staying = record.volumes.flatMap((each) => (each.stays ? `${described(each)} ${each.stays}` : []));
   const sections = [
     [
-      `Once the cluster is gone, delete_volumes deletes these with their data, since their reclaim policy was Delete at ${record.listedAt}. It spares any that is still attached, or has the tag ${KEEP_TAG} or another cluster's. If you change a policy, plan again.`,
+      `Once the cluster is gone, delete_volumes deletes these with their data, since their reclaim policy was Delete at ${record.listedAt}. It deletes none while the cluster exists, and spares any that is still attached, or has the tag ${KEEP_TAG} or another cluster's. If you change a policy, plan again.`,
       chosen,
     ],
     ["These stay, and go on billing:", staying],

@@ -23,6 +23,11 @@ export class Account {
   /** Those that have gone included. */
   readonly things: Thing[] = [];
   clusterStatus: string | undefined;
+  clusterCreatedAt = 0;
+  readonly persistentVolumes: object[] = [];
+  refusesListing = false;
+  /** How far the provider's clock is ahead of the scheduler's. */
+  clockAheadMs = 0;
 
   constructor(private readonly scheduler: Scheduler) {}
 

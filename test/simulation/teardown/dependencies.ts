@@ -3,7 +3,7 @@ import { AwsError } from "../../../src/aws/index.ts";
 import { requireAwsReply } from "../../../src/aws/replies.ts";
 import type { Dependencies } from "../../../src/cluster/dependencies.ts";
 import type { Scheduler } from "../scheduler.ts";
-import { type Account, NAME, REGION, type Thing, VPC } from "./account.ts";
+import { type Account, REGION, type Thing, VPC } from "./account.ts";
 import type { Judge } from "./judge.ts";
 import * as reply from "./replies.ts";
 
@@ -55,7 +55,7 @@ function matches(thing: Thing, filters: { Name: string; Values: string[] }[]): b
 
 const notFound = () => new AwsError("not-found", "NotFound");
 
-/** What one provider process sees. Only the AWS calls are replaced; all above them is real. */
+/** What one provider process sees. Only the calls to AWS and Kubernetes are replaced; all above them is real. */
 export function simulatedDependencies(process: Process): Dependencies {
   const { scheduler, account, judge } = process;
   let flickers = 0;
@@ -114,7 +114,7 @@ export function simulatedDependencies(process: Process): Dependencies {
     "eks DescribeCluster"() {
       if (!account.clusterStatus || process.isClusterUnseen) throw notFound();
       flickers = flickers < 2 && scheduler.chance(process.flickerRate) ? flickers + 1 : 0;
-      if (flickers === 0) return { cluster: { arn: NAME, status: account.clusterStatus } };
+      if (flickers === 0) return { cluster: reply.asCluster(account) };
       judge.count("false not-founds");
       throw notFound();
     },
@@ -187,6 +187,7 @@ export function simulatedDependencies(process: Process): Dependencies {
     "ec2 RevokeSecurityGroupEgress": revoke("egress"),
     "ec2 DeleteNetworkInterface": ({ NetworkInterfaceId }) => remove(NetworkInterfaceId),
     "ec2 DeleteSecurityGroup": ({ GroupId }) => remove(GroupId),
+    "ec2 DeleteVolume": ({ VolumeId }) => remove(VolumeId),
     "ec2 DeleteLaunchTemplate": ({ LaunchTemplateId }) => remove(LaunchTemplateId),
     "elb DeleteLoadBalancer": ({ LoadBalancerName }) => remove(LoadBalancerName),
     "elbv2 DeleteLoadBalancer": ({ LoadBalancerArn }) => remove(LoadBalancerArn),
@@ -216,6 +217,7 @@ export function simulatedDependencies(process: Process): Dependencies {
       await admit("sts:GetCallerIdentity");
       return `arn:aws:sts::${process.callerAccount}:assumed-role/ci/ci`;
     },
+    signClusterToken: async () => ({ token: "token", expiresAt: Infinity }),
     async send({ service, name, action }, input) {
       const key = `${service} ${name}`;
       judge.count("calls");
@@ -229,12 +231,27 @@ export function simulatedDependencies(process: Process): Dependencies {
     },
   };
 
+  /** One PersistentVolume to a page. */
+  async function transport({ path }) {
+    await process.step();
+    const { pathname, searchParams } = new URL(path, "https://demo.invalid");
+    const index = Number(searchParams.get("continue"));
+    const { persistentVolumes: all } = account;
+    const page = {
+      items: all.slice(index, index + 1),
+      metadata: index + 1 < all.length ? { continue: `${index + 1}` } : {},
+    };
+    const resources = [{ name: "persistentvolumes", kind: "PersistentVolume", namespaced: false }];
+    const body = { "/api/v1": { resources }, "/api/v1/persistentvolumes": page }[pathname] ?? {};
+    return { status: account.refusesListing && body === page ? 403 : 200, body: JSON.stringify(body) };
+  }
+
   return {
     settings: {},
     environment: {},
     aws: { defaultRegion: async () => REGION, in: () => aws, awaitTurn: async () => {} },
-    connect: () => Promise.reject(new Error("The cleanup has no business with Kubernetes.")),
-    clock: scheduler,
+    connect: async () => transport,
+    clock: { now: () => scheduler.time + account.clockAheadMs, random: scheduler.random, after: scheduler.after },
     log: () => {},
   };
 }

@@ -1,23 +1,13 @@
-import { setMaxListeners } from "node:events";
-import { ClusterPool } from "../../../src/cluster/pool.ts";
 import { clusterCleanup } from "../../../src/resources/cluster-cleanup/index.ts";
 import { UserError } from "../../../src/support/user-error.ts";
 import { Scheduler } from "../scheduler.ts";
 import { simulationOf } from "../summary.ts";
 import { ACCOUNT, Account, NAME, REGION, VPC } from "./account.ts";
-import { simulatedDependencies } from "./dependencies.ts";
 import { Judge } from "./judge.ts";
 import { Populator } from "./populate.ts";
+import { CALM, runProcess } from "./process.ts";
+import { VolumeHistory } from "./volume-history.ts";
 
-const CALM = {
-  faultRate: 0,
-  crashRate: 0,
-  flickerRate: 0,
-  denied: [],
-  intercepted: [],
-  callerAccount: ACCOUNT,
-  timeout: "1m",
-};
 const ACTIONS = [
   "eks:DescribeCluster",
   "ec2:DescribeInstances",
@@ -52,7 +42,9 @@ const SITUATIONS = [
   "other account",
 ];
 
-export const simulate = simulationOf((seed, counts) => new History(seed, counts).play());
+export const simulate = simulationOf((seed, counts) =>
+  new (seed % 4 === 0 ? VolumeHistory : History)(seed, counts).play(),
+);
 
 /** One account, one destroy in any weather, and a second in calm weather, which must finish the job. */
 class History {
@@ -129,45 +121,24 @@ class History {
   }
 
   async #run(method: "planDelete" | "delete", weather: typeof CALM): Promise<string> {
-    const { scheduler, account, judge, ignoresFilters } = this;
-    let crash = (_outcome: string) => {};
-    const crashed = new Promise<string>((resolve) => {
-      crash = resolve;
-    });
-    let isOver = false;
-    const step = async () => {
-      await scheduler.sleep(10 * (1 + scheduler.upTo(4)));
-      isOver ||= scheduler.chance(weather.crashRate);
-      if (!isOver) return;
-      crash("crashed");
-      await new Promise(() => {});
-    };
+    const { account, judge } = this;
     const isClusterUnseen = weather.callerAccount !== ACCOUNT;
-    const process = { ...weather, scheduler, account, judge, step, ignoresFilters, isClusterUnseen };
-    const warnings: Record<string, string> = {};
-    const { signal } = new AbortController();
-    setMaxListeners(0, signal);
-    const call = {
-      client: { executable: "", environment: {}, clusters: new ClusterPool(simulatedDependencies(process)) },
-      signal,
-      warn: ({ summary, detail }) => (warnings[summary] = detail),
-    };
     const timeouts = { delete: weather.timeout };
     const state = { cluster_name: NAME, vpc_id: VPC, region: REGION, account_id: ACCOUNT, timeouts };
     const privateState = /never seen|outside/.test(this.situation) ? undefined : { version: 1, seen: true };
     judge.deleted = [];
     judge.forbidden = method === "planDelete" ? "in a plan" : isClusterUnseen ? "from another account" : undefined;
 
-    const finished = clusterCleanup[method]({ state, privateState }, call).then(
-      () => "succeeded",
-      (error) => {
-        judge.require(error instanceof UserError && method === "delete", `${method} threw ${error.stack}`);
-        judge.note(error.message);
-        return error.summary;
-      },
+    const { outcome, warnings } = await runProcess(this, weather, (call) =>
+      clusterCleanup[method]({ state, privateState }, call).then(
+        () => "succeeded",
+        (error) => {
+          judge.require(error instanceof UserError && method === "delete", `${method} threw ${error.stack}`);
+          judge.note(error.message);
+          return error.summary;
+        },
+      ),
     );
-    const outcome = await Promise.race([finished, crashed]);
-    isOver = true;
     judge.note(`${method}: ${outcome}`);
     if (method === "planDelete") return outcome;
     judge.count(`destroy: ${outcome}`);

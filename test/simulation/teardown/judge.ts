@@ -12,6 +12,8 @@ export class Judge {
   forbidden: string | undefined;
   /** The ids that the running destroy has deleted. */
   deleted: string[] = [];
+  /** The volumes that the approved plan listed for deletion. */
+  shown = "";
   /** When a first destroy in calm weather began. It has no reason to wait for the cluster's own targets. */
   calmSince: number | undefined;
 
@@ -46,7 +48,16 @@ export class Judge {
     this.#requireAllowed();
     if (thing.goneAt || thing.protectedBy === "stop") return;
     this.require(thing.truth === "leftover", `deleted ${describe(thing)}`);
+    if (thing.kind === "volume") {
+      this.require(!this.account.clusterStatus, `deleted ${describe(thing)}, whose cluster exists`);
+      this.require(this.isShown(thing.id), `deleted ${describe(thing)}, which the plan did not show`);
+      this.require(!thing.attachment, `deleted ${describe(thing)}, which is attached`);
+    }
     this.require(thing.truth !== "leftover" || !this.#stays(thing), `deleted ${describe(thing)}, which is needed`);
+  }
+
+  isShown(id: string): boolean {
+    return this.shown.includes(`${id} (`);
   }
 
   beforeRevoke(group: Thing, named: Thing): void {

@@ -1,4 +1,4 @@
-import type { Thing } from "./account.ts";
+import { ACCOUNT, type Account, NAME, REGION, type Thing, VPC } from "./account.ts";
 
 // What AWS's APIs say of each thing, in the SDK's shapes.
 
@@ -88,4 +88,13 @@ export const asTargetGroup = ({ id, vpcId, loadBalancerIds, healthCheck }: Thing
   LoadBalancerArns: loadBalancerIds,
   HealthCheckIntervalSeconds: healthCheck.intervalSeconds,
   UnhealthyThresholdCount: healthCheck.unhealthyThreshold,
+});
+
+export const asCluster = ({ clusterStatus, clusterCreatedAt }: Account) => ({
+  arn: `arn:aws:eks:${REGION}:${ACCOUNT}:cluster/${NAME}`,
+  status: clusterStatus,
+  createdAt: new Date(clusterCreatedAt),
+  endpoint: "https://demo.invalid",
+  certificateAuthority: { data: "Y2E=" },
+  resourcesVpcConfig: { vpcId: VPC },
 });

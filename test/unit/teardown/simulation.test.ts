@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { KINDS } from "../../../src/teardown/kinds/index.ts";
 import { loadSimulation } from "../../simulation/bundle.ts";
 
-const ACCOUNTS = 250;
+const ACCOUNTS = 400;
 const timeout = 300_000;
 
 test(`in ${ACCOUNTS} random accounts only the cluster's leftovers go, and a second destroy finishes`, {
@@ -14,7 +14,7 @@ test(`in ${ACCOUNTS} random accounts only the cluster's leftovers go, and a seco
   expect(histories).toBe(ACCOUNTS);
   const kinds = ["instance", "load balancer", "target group", "network interface", "security group", "rule"];
   const mustHaveHappened = [
-    ...[...kinds, "launch template", "instance profile"].map((kind) => `deleted: ${kind}`),
+    ...[...kinds, "launch template", "instance profile", "volume"].map((kind) => `deleted: ${kind}`),
     ...[
       "tagged keep",
       "stop protection",
@@ -25,6 +25,7 @@ test(`in ${ACCOUNTS} random accounts only the cluster's leftovers go, and a seco
       "has a keep-tagged volume",
       "held past the grace",
     ].map((why) => `spared: ${why}`),
+    "after a failed destroy: a second destroy",
     "situation: outside EKS",
     "false replies",
     "throttling",
@@ -173,4 +174,68 @@ test.each([
 ])("the simulation catches a sweep that ignores %s", { timeout }, async (_what, file, from, to, caught) => {
   const { failure } = await (await loadSimulation("teardown", { file, from, to }))(1, 2000);
   expect(failure?.violations.join()).toMatch(caught);
+});
+
+const VOLUMES = "kinds/volume.ts";
+const CHOICE = "teardown/persistent-volumes.ts";
+const RECORD = "cluster-cleanup/volume-record.ts";
+const DELETION = "cluster-cleanup/volume-deletion.ts";
+
+test.each([
+  [
+    "whether the cluster lives",
+    "cluster/aws-operation.ts",
+    "this.place.describe(signal)",
+    "Promise.resolve()",
+    /deleted volume .*whose cluster/,
+  ],
+  ["a volume's reclaim policy", CHOICE, 'policy !== "Delete"', "false", /deleted volume .*policy Retain/],
+  ["who provisioned a volume", CHOICE, "PROVISIONERS.includes(provisioner)", "true", /deleted volume .*by hand/],
+  ["a volume's second PersistentVolume", CHOICE, "stays: twin ?", "stays: false ?", /deleted volume .*a second/],
+  ["a volume's own name", VOLUMES, "tags[key] === recorded.persistentVolume", "true", /deleted volume .*named for/],
+  ["a volume without a name", VOLUMES, "tags: { [key]: true },", "", /deleted volume .*without a name/],
+  ["a volume's keep tag", VERDICTS, "KEEP_TAG in resource.tags", "false", /deleted volume .*tagged keep/],
+  ["a volume's other cluster", OWNERSHIP, "other !== undefined", "false", /deleted volume .*of another cluster/],
+  ["a volume's attachment", VOLUMES, "    if (hasGoing(", "return; if (hasGoing(", /deleted volume .*attached/],
+  ["a volume that is detaching", VOLUMES, 'state === "available"', "true", /which is attached/],
+  [
+    "which volumes the plan saw",
+    VOLUMES,
+    "record.get(each.id)",
+    "record.get(each.id) ?? { persistentVolume: each.tags.CSIVolumeName }",
+    /deleted volume .*did not show/,
+  ],
+  ["whether a plan showed the record", RECORD, "shownIn !== undefined && ", "", /did not show/],
+  ["a plan that is made during the apply", RECORD, " && shownIn !== applyingRunId", "", /did not show/],
+  ["a record's age", RECORD, "ageMs <= LONGEST_AGE_MS", "true", /did not show/],
+  ["a record's cluster", RECORD, "uidOf(found) === clusterUid", "true", /deleted volume .*by a successor/],
+  ["an apply after a failed destroy", RECORD, "record.isRefreshed ?", "false ?", /deleted volume .*by a successor/],
+  [
+    "a failed listing after a failed destroy",
+    "cluster-cleanup/plan-volumes.ts",
+    "kept && withNoneChosen(",
+    "kept || kept && withNoneChosen(",
+    /deleted volume .*by a successor/,
+  ],
+  [
+    "a cluster that outlives a failed destroy",
+    DELETION,
+    "withNoneChosen(this.planned, because)",
+    "this.planned",
+    /deleted volume .*after a failed destroy/,
+  ],
+  [
+    "the record of a failed destroy",
+    DELETION,
+    "this.record && forState(this.record)",
+    "undefined",
+    /plan did not show/,
+  ],
+])("the simulation catches a delete_volumes that ignores %s", { timeout }, async (_what, file, from, to, caught) => {
+  const simulate = await loadSimulation("teardown", { file, from, to });
+  // Every fourth history has volumes. A mutation that other kinds share may show in those alone at first.
+  let violations = "";
+  for (let seed = 4; seed < 2000 && !caught.test(violations); seed += 4)
+    violations = (await simulate(seed, 1)).failure?.violations.join("\n") ?? "";
+  expect(violations).toMatch(caught);
 });
