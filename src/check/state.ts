@@ -97,7 +97,15 @@ export function isObject(value: unknown): value is Readonly<Record<string, unkno
 /** What is at a path such as `vpc_config.subnet_ids`, in every element of the lists on the way. */
 export function valuesAt({ attributes }: Pick<Instance, "attributes">, path: string): unknown[] {
   let values = [attributes];
-  for (const name of path.split(".")) values = values.flatMap((value) => (isObject(value) ? value[name] : []));
+  for (const name of path.split(".")) {
+    const found: unknown[] = [];
+    for (const value of values) {
+      const next = isObject(value) ? value[name] : [];
+      if (!Array.isArray(next)) found.push(next);
+      else for (const element of next) found.push(element);
+    }
+    values = found;
+  }
   return values;
 }
 
