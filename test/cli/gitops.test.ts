@@ -4,26 +4,30 @@ import { expect, vi } from "vitest";
 import { CHECKOUTS, checkoutFiles, moduleFiles, withLocalSource } from "../support/eks-module.ts";
 import { filesUnder } from "../support/files.ts";
 import { type Controllers, startLab, withRealApi, workspace } from "../support/index.ts";
+import { expectNoFinding, keepState } from "./check/examples.ts";
+import { reportOn } from "./check/stacks.ts";
 import { changes } from "./leftovers.ts";
 import { SLOW } from "./module-stacks.ts";
+import { controllerChart } from "./teardown-stack.ts";
 
 const read = (path, wanted = (file) => !file.startsWith(".")) =>
   filesUnder(fileURLToPath(new URL(path, import.meta.url)), wanted);
 
 /** The lab runs a controller while the service account that this chart names after its release exists. */
-const localChart = (release, name) =>
-  `resource "helm_release" "${release}" {\nname = "${name}"\nversion = null\nrepository = null\nchart = "./controller-chart"\n}\n`;
+const localChart = (release, name, chart = name) =>
+  `resource "helm_release" "${release}" {\nname = "${name}"\nversion = null\nrepository = null\nchart = "./${chart}-chart"\n}\n`;
 
 /** examples/gitops, with stand-ins for the modules and charts that it would download. */
 function argoStack(gitOpsController = "argocd-application-controller") {
   const files = {
     ...read("../../examples/gitops"),
-    ...read("../fixtures/teardown", (file) => /^(vpc|controller-chart)\//.test(file)),
+    ...read("../fixtures/teardown", (file) => file.startsWith("vpc/")),
+    ...Object.assign({}, ...["karpenter", "aws-load-balancer-controller", "argo-cd"].map(controllerChart)),
     ...read("../fixtures/gitops"),
     "charts_override.tf":
       localChart("karpenter", "karpenter") +
       localChart("load_balancer_controller", "aws-load-balancer-controller") +
-      localChart("argo_cd", gitOpsController),
+      localChart("argo_cd", gitOpsController, "argo-cd"),
   };
   for (const path of ["main.tf", "controllers.tf"])
     files[path] = withLocalSource(files[path]).replace(/"terraform-aws-modules\/(.*)\/aws"\n +version.*/g, '"./$1"');
@@ -51,7 +55,7 @@ function edited(files, path, from, to) {
 }
 
 /** Applies the stack, lets GitOps make everything in apps/, and destroys it with one command. */
-async function applyAndDestroy(files, cli = "terraform") {
+async function applyAndDestroy(files, cli = "terraform", kind = "stand-in") {
   const lab = await startLab();
   lab.aws.pageSize = 10;
   const before = lab.inventory();
@@ -65,6 +69,12 @@ async function applyAndDestroy(files, cli = "terraform") {
   const tf = await workspace(lab, files, { cli });
   const vars = { deployer_role_arn: lab.deployer.arn, git_url: "https://git.invalid/shop.git" };
   await tf.apply({ vars });
+  // The stand-in's cluster is not hashicorp/aws's, so `check` cannot see it.
+  if (kind === "real") {
+    await expectNoFinding(tf);
+    expect(reportOn(tf).notes).toEqual([]);
+    keepState({ kind, major: 21 }, tf, "gitops");
+  }
   await vi.waitFor(
     async () => {
       const { items: claims } = await lab.cluster("demo").admin("GET", "/api/v1/persistentvolumeclaims");
@@ -94,14 +104,19 @@ async function applyAndDestroy(files, cli = "terraform") {
 const CASCADING = [
   ["Application", argoStack, "terraform"],
   ["Kustomization", fluxStack, "tofu"],
-  ...(CHECKOUTS ? [["Application, on the real modules,", withRealModules, "terraform"]] : []),
+  ...(CHECKOUTS ? ["tofu", "terraform"] : []).map((cli) => [
+    `Application, on the real modules and ${cli},`,
+    withRealModules,
+    cli,
+    "real",
+  ]),
 ];
 
 withRealApi.each(CASCADING)(
   "a root %s cascades, and only the retained volume stays",
   SLOW,
-  async (_root, stack, cli) => {
-    const { text, retained, left, finalized, swept } = await applyAndDestroy(stack(), cli);
+  async (_root, stack, cli, kind) => {
+    const { text, retained, left, finalized, swept } = await applyAndDestroy(stack(), cli, kind);
 
     expect(left).toEqual([retained]);
     expect(text).toContain(`${retained}, of the claim shop/orders`);

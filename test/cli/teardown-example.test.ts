@@ -6,6 +6,7 @@ import { reportOn, runCheck } from "./check/stacks.ts";
 import { follow } from "./check-edits.ts";
 import { guideBlocks } from "./guides.ts";
 import { modules, SLOW } from "./module-stacks.ts";
+import { confineOurProvider } from "./policies.ts";
 import { NAME, teardownExample, teardownStack, withoutOurProvider } from "./teardown-stack.ts";
 
 const NAT_GATEWAY = "module.vpc.aws_nat_gateway.this[0]";
@@ -32,7 +33,7 @@ test("the guide's wiring is the example's", ({ expect }) => {
 const withVersion20 = modules(21, 20).filter(({ kind, major }) => kind === "real" || major === 21);
 
 describe.concurrent.each(withVersion20)("examples/teardown, $kind module $major", (module) => {
-  withRealApi("is destroyed by one command, with nothing left", SLOW, async (context) => {
+  withRealApi("is destroyed by one command and the published policy, with nothing left", SLOW, async (context) => {
     const { expect } = context;
     const { lab, tf, makeBusy, before, everything } = await teardownStack(module, teardownExample(module), context);
     await applyPlanOfAnotherRole(tf);
@@ -40,9 +41,12 @@ describe.concurrent.each(withVersion20)("examples/teardown, $kind module $major"
     expect(reportOn(tf).notes).toEqual([]);
     keepState(module, tf, `teardown-${module.major}`);
     await makeBusy();
+    const asked = confineOurProvider(tf, lab.cluster(NAME));
 
     await tf.destroy();
 
+    expect(asked()).toContain("ec2:TerminateInstances");
+    expect(asked().filter((action) => action.endsWith(" denied"))).toEqual([]);
     expect(tf.state()).toEqual({});
     expect(everything()).toEqual(before);
     // The release's objects were finished by their controllers, which were still installed and had their route to AWS.

@@ -92,7 +92,7 @@ export async function teardownStack(module: EksModule, files: Files, { expect, o
       ...new Set([...lab.inventory(), ...lab.ec2.routing.keys(), ...queuesOf(lab).keys(), ...eventRulesOf(lab).keys()]),
       ...lab.iam.roles(lab.account).map(({ arn }) => arn),
     ].sort();
-  lab.iam.role("plan");
+  for (const name of ["plan", "sweeper"]) lab.iam.role(name);
   const before = everything();
   let controllers!: Controllers;
   lab.onCluster(async (cluster) => {

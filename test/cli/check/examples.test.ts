@@ -31,7 +31,7 @@ withRealApi.each(PAIRS)("examples/%s gives no finding on %s", async (name, cli, 
 });
 
 describe("states that the real modules wrote", () => {
-  test.each(["teardown-20", "teardown-21"])("%s is judged whole, and found right", async (name) => {
+  test.each(["teardown-20", "teardown-21", "gitops"])("%s is judged whole, and found right", async (name) => {
     const sandbox = await workspace(await startLab({ backend: "embedded" }), "");
 
     expect(await runCheck({ ...realState(name), spawn: sandbox.spawn.bind(sandbox) })).toMatchObject({ code: 0 });
