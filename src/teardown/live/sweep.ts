@@ -133,7 +133,8 @@ export class Sweep {
   private async round(): Promise<SweepOutcome> {
     const mayBeLast = this.rounds++ > 0 && !this.verdicts.some(isGoing);
     const listed = KINDS.filter((kind) => this.isDue(kind) || (mayBeLast && this.mayHaveStaying(kind)));
-    await this.search(listed, mayBeLast);
+    const awaited = this.verdicts.filter(({ action }) => action === "wait");
+    await this.search(listed, mayBeLast, awaited);
     // What has come free was listed too long ago to be deleted on that evidence.
     const { postponed } = this.deleter;
     const stale = KINDS.filter((kind) => !listed.includes(kind) && !postponed.has(kind) && this.has(kind, "delete"));
@@ -153,7 +154,9 @@ export class Sweep {
     const before = this.deleter.deleted.size;
     await this.deleter.takeTurn(doomed);
     const isWaiting = this.deleter.deleted.size === before && this.verdicts.some(isGoing);
-    this.requests.pace = isWaiting ? "waiting" : "working";
+    // The next search reads again all that is awaited, and that is waiting too.
+    const willRecheck = this.remaining.some(({ action, kind }) => action === "wait" && kind.recheck);
+    this.requests.pace = isWaiting || (willRecheck && postponed.size === 0) ? "waiting" : "working";
     this.pauseMs = isWaiting ? WHILE_WAITING_MS : AFTER_PROGRESS_MS;
     this.logAwaited();
     return "unfinished";
@@ -181,8 +184,8 @@ export class Sweep {
     return this.verdicts.some((each) => each.kind === kind && each.action === action);
   }
 
-  private async search(due: readonly LeftoverKind[], isThorough: boolean): Promise<void> {
-    const awaited = this.verdicts.filter(({ action }) => action === "wait").map(({ resource }) => resource);
+  private async search(due: readonly LeftoverKind[], isThorough: boolean, toRecheck: Verdict[] = []): Promise<void> {
+    const awaited = toRecheck.map(({ resource }) => resource);
     await this.searcher.search(due, new Set(awaited), isThorough);
     this.verdicts = this.history.advance(this.clock.now(), this.searcher.inventory);
     for (const [kind, progress] of this.progress) {
