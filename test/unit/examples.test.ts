@@ -57,7 +57,7 @@ test("a cleanup beside the network names the internet gateway, and no whole modu
   const cleanups = (hcl) =>
     blocks(hcl, 'resource "eks_cluster_cleanup"').filter((each) => !/vpc_id += var\./.test(each));
   const isRight = (cleanup) => {
-    const names = /depends_on = \[(.*?)\]/s.exec(cleanup)?.[1] ?? "";
+    const names = /depends_on += \[(.*?)\]/s.exec(cleanup)?.[1] ?? "";
     return /igw_id|aws_internet_gateway/.test(names) && !/module\.\w+\s*(,|$)|aws_route|aws_nat/.test(names);
   };
 
