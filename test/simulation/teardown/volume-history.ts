@@ -10,7 +10,9 @@ import { CALM, runProcess } from "./process.ts";
 
 const HOUR = 3_600_000;
 const PROVISIONED_BY = "pv.kubernetes.io/provisioned-by";
-const ACTIONS = ["sts:GetCallerIdentity", "eks:DescribeCluster", "ec2:DescribeSecurityGroups", "ec2:DeleteVolume"];
+/** Without it a destroy fails just after it has seen the cluster go. */
+const SEARCH = "ec2:DescribeSecurityGroups";
+const ACTIONS = ["sts:GetCallerIdentity", "eks:DescribeCluster", SEARCH, "ec2:DeleteVolume"];
 const STATE = { cluster_name: NAME, vpc_id: VPC, region: REGION, account_id: ACCOUNT, timeouts: { delete: "1m" } };
 
 /**
@@ -56,12 +58,11 @@ export class VolumeHistory {
       scheduler.after(pick([0, upTo(8000)]), () => (account.clusterStatus = undefined));
     }
     const weather = { faultRate: pick([0, 0.1]), crashRate: pick([0, 0, 0.01]), flickerRate: pick([0, 0.8]) };
-    const denied = chance(0.6) ? [pick(ACTIONS), ...some(ACTIONS, 0.1)] : [];
+    const denied = chance(0.5) ? [SEARCH] : some(ACTIONS, 0.2);
     const outcome = await this.#delete(plan, { ...CALM, ...weather, denied });
     if (!this.#instance) return;
 
-    const sawClusterGo =
-      outcome !== "crashed" && judge.deleted.length + Number(denied.join() === ACTIONS[2]) > 0 && !stays;
+    const sawClusterGo = outcome !== "crashed" && judge.deleted.length + Number(denied.join() === SEARCH) > 0 && !stays;
     await scheduler.sleep(10_000);
     if (stays) this.#retainAll("set to Retain after a failed destroy");
     account.clusterStatus = undefined;
