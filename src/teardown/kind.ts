@@ -1,3 +1,4 @@
+import type { Filters } from "../aws/ec2.ts";
 import type { Aws, AwsCall, Deletion, Tags } from "../aws/index.ts";
 import type { ClusterVolume } from "./persistent-volumes.ts";
 
@@ -95,6 +96,21 @@ export interface Search<R extends AwsResource> {
   shared<T>(work: (search: Pick<Search<R>, "aws" | "target" | "found">) => Promise<T>): Promise<T>;
 }
 
+/** What a kind may use while it lists everyone's: all in one VPC, or else all in the region that names any cluster. */
+export interface Census<R extends AwsResource> {
+  readonly aws: Aws;
+  readonly region: string;
+  readonly vpcId?: string;
+  /** The group whose holders are sought, if any. */
+  readonly securityGroupId?: string;
+  /** Selects those, where the kind is EC2's. */
+  readonly query: Filters;
+  /** What a sweep has just read, so that slow reads are not repeated. */
+  readonly known: readonly R[];
+  /** Another kind's. Undefined if that search failed. */
+  found<Other extends AwsResource>(kindName: string): Promise<readonly Other[] | undefined>;
+}
+
 /** What a kind may use while it judges: the verdicts on the kinds before it, and so far on its own. */
 export interface Survey {
   readonly target: Target;
@@ -147,6 +163,8 @@ export interface LeftoverKind<R extends AwsResource = AwsResource> {
   readonly reads: readonly Read[];
   readonly changes: readonly Change[];
   list(search: Search<R>): Promise<readonly R[]>;
+  /** For the `cleanup` command's listing, and for the warning about other holders. */
+  listEveryones(census: Census<R>): Promise<readonly R[]>;
   /** Reads again only what is being waited for. Nothing is deleted on this evidence. */
   recheck?(resource: R, search: Search<R>): Promise<R>;
   /** What stands in the way of deleting one that is the cluster's. */

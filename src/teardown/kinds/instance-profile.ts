@@ -27,6 +27,8 @@ const REMOVE_ROLE = iam("RemoveRoleFromInstanceProfile", RemoveRoleFromInstanceP
 const DELETE = iam("DeleteInstanceProfile", DeleteInstanceProfileCommand);
 
 const REGION_TAG = "topology.kubernetes.io/region";
+// Karpenter's older profiles have no path of their own, and are named after the cluster and a hash.
+const HASHED_NAME = /_[0-9a-f]{8,}$/;
 
 export const instanceProfile: LeftoverKind<InstanceProfile> = {
   name: "instance profile",
@@ -45,13 +47,14 @@ export const instanceProfile: LeftoverKind<InstanceProfile> = {
     },
   ],
 
-  async list({ aws, target: { clusterName } }) {
-    // IAM lists no tags, and is slow to give them.
-    const candidates = (await listInstanceProfiles(aws)).filter(({ id, path }) => (path + id).includes(clusterName));
-    return describeEach(candidates, async (each) => {
-      const tags = await getInstanceProfileTags(aws, each.id);
-      return tags && { ...each, tags, region: tags[REGION_TAG] };
-    });
+  list: ({ aws, target }) => listWithTags(aws, ({ id, path }) => (path + id).includes(target.clusterName)),
+
+  async listEveryones({ aws, region }) {
+    const listed = await listWithTags(
+      aws,
+      ({ id, path }) => path.startsWith(`/karpenter/${region}/`) || HASHED_NAME.test(id),
+    );
+    return listed.filter((each) => each.region === region);
   },
 
   overrule({ id }, { owner }, { target: { clusterName, region } }) {
@@ -76,9 +79,9 @@ export const instanceProfile: LeftoverKind<InstanceProfile> = {
   },
 };
 
-/** All of the account's, without their tags. */
-export function listInstanceProfiles(aws: Aws): Promise<InstanceProfile[]> {
-  return allPages(async (Marker) => {
+/** IAM lists no tags, and is slow to give them, so only the candidates are read. */
+async function listWithTags(aws: Aws, isCandidate: (profile: InstanceProfile) => boolean): Promise<InstanceProfile[]> {
+  const all = await allPages<InstanceProfile>(async (Marker) => {
     const page = await aws.send(LIST, { Marker, MaxItems: 200 });
     const profiles = page.InstanceProfiles?.map((profile) => ({
       id: profile.InstanceProfileName ?? "",
@@ -89,6 +92,10 @@ export function listInstanceProfiles(aws: Aws): Promise<InstanceProfile[]> {
       createdAt: profile.CreateDate?.getTime(),
     }));
     return [profiles, page.Marker];
+  });
+  return describeEach(all.filter(isCandidate), async (each) => {
+    const tags = await getInstanceProfileTags(aws, each.id);
+    return tags && { ...each, tags, region: tags[REGION_TAG] };
   });
 }
 

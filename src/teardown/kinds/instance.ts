@@ -55,6 +55,8 @@ export const instance: LeftoverKind<Node> = {
     return nodes.map((each) => ({ ...each, keptPart: keptParts?.get(each.id) }));
   },
 
+  listEveryones: ({ aws, query }) => listInstances(aws, query),
+
   isSignOfLife: ({ state, tags }, { clusterName }) =>
     (state === "running" || state === "pending") &&
     tags[OWNED + clusterName] === "owned" &&

@@ -17,6 +17,7 @@ export const launchTemplate: LeftoverKind = {
   reads: [[DESCRIBE, () => ({ MaxResults: 1 })]],
   changes: [{ calls: [DELETE], on: ["launch-template/*"] }],
   list: ({ aws, target }) => listLaunchTemplates(aws, ...queriesFor(target.clusterName, OWNED)),
+  listEveryones: ({ aws, query }) => listLaunchTemplates(aws, query),
   // An instance does not need the template that it was launched from.
   blocker: () => undefined,
   delete: ([{ id }], { aws }) => deletionOf(aws.send(DELETE, { LaunchTemplateId: id })),

@@ -60,6 +60,8 @@ export const loadBalancer: LeftoverKind<LoadBalancer> = {
     return describeEach(listed, (each) => (ours.has(each.id) ? inspect(each, groups, search) : each));
   },
 
+  listEveryones: ({ aws, vpcId, known }) => listLoadBalancers(aws, (each) => !vpcId || each.vpcId === vpcId, known),
+
   recheck: withFeed,
 
   blocker({ isProtected, backends, feed }, survey) {

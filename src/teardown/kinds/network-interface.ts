@@ -120,6 +120,14 @@ export const networkInterface: LeftoverKind<NetworkInterface> = {
     }));
   },
 
+  async listEveryones({ aws, query, vpcId, found }) {
+    const listed = await listInterfaces(aws, query, { "tag-key": vpcId ? [] : [INSTANCE_TAG] });
+    const [nodes, groups = []] = await Promise.all([found<Instance>(instance.name), found("security group")]);
+    const nodesById = new Map(nodes?.map((each) => [each.id, each]));
+    // A node that could not be looked for has not gone.
+    return nodes ? listed.map((each) => inheritFromEksGroup(withNodes(each, nodesById), groups)) : listed;
+  },
+
   overrule(each, { owner }, { target, verdictOn }) {
     if (each.isLingering) return wait("has not yet been released by its deleted load balancer");
     if (each.status === "available")

@@ -89,7 +89,7 @@ export const securityGroup: LeftoverKind<SecurityGroup> = {
       listSecurityGroups(aws, ...queries.map((each) => ({ ...each, "vpc-id": target.vpcId ? [target.vpcId] : [] })));
     const tagged = await listInVpc(queriesFor(target.clusterName, ...MARKS.map(({ clusterTag }) => clusterTag)));
     const ids = tagged.filter((each) => ownerOf(each) === "cluster").map(({ id }) => id);
-    const referring = await listInVpc([{ "ip-permission.group-id": ids }, { "egress.ip-permission.group-id": ids }]);
+    const referring = await listInVpc(referringTo(ids));
     const deleted = wasDeleted(securityGroup.name);
     const groups = [...new Map([...tagged, ...referring].map((each) => [each.id, each])).values()];
     const rules = groups
@@ -100,6 +100,9 @@ export const securityGroup: LeftoverKind<SecurityGroup> = {
       namedBy: rules.filter(({ groupId, referencedGroupId }) => referencedGroupId === group.id && groupId !== group.id),
     }));
   },
+
+  listEveryones: ({ aws, query, securityGroupId }) =>
+    listSecurityGroups(aws, query, ...referringTo(securityGroupId ? [securityGroupId] : [])),
 
   blocker({ id, namedBy = [] }, survey) {
     const { membersOf, verdictOn, target } = survey;
@@ -158,6 +161,10 @@ export function listSecurityGroups(aws: Aws, ...queries: Filters[]): Promise<Sec
     }));
     return [groups, page.NextToken];
   });
+}
+
+function referringTo(ids: readonly string[]): Filters[] {
+  return [{ "ip-permission.group-id": ids }, { "egress.ip-permission.group-id": ids }];
 }
 
 /** EC2 describes all the peers on one range of ports as one permission. */

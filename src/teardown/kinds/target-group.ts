@@ -36,6 +36,11 @@ export const targetGroup: LeftoverKind<TargetGroup> = {
     return withTags(search.aws, inVpc, readTagsByArn, foreignIn(search));
   },
 
+  async listEveryones({ aws, vpcId, known }) {
+    const wanted = (await listTargetGroups({ aws })).filter((each) => !vpcId || each.vpcId === vpcId);
+    return withTags(aws, wanted, readTagsByArn, known);
+  },
+
   blocker({ loadBalancerIds }, { verdictOn }) {
     const users = loadBalancerIds.flatMap((id) => verdictOn("load balancer", id) ?? []);
     const staying = users.find((each) => !isGoing(each));

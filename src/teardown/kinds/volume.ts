@@ -53,6 +53,8 @@ export const volume: LeftoverKind<Volume> = {
     });
   },
 
+  listEveryones: ({ aws, query }) => listVolumes(aws, query),
+
   overrule({ state, attachments, sizeGiB, recorded }, { owner }, { target, verdictOn }) {
     const goes = attachments.some(
       (each) => each.goesWithInstance && (each.state !== "attached" || isGoing(verdictOn("instance", each.instanceId))),

@@ -1,29 +1,20 @@
 import { isClusterName } from "../../aws/arn.ts";
-import { type Filters, hasVpc, listInstances } from "../../aws/ec2.ts";
+import { type Filters, hasVpc } from "../../aws/ec2.ts";
 import type { Aws } from "../../aws/index.ts";
 import { listInterfaces } from "../../aws/network-interfaces.ts";
 import { describeEach } from "../../aws/paging.ts";
 import { AwsOperation } from "../../cluster/aws-operation.ts";
 import { Cluster } from "../../cluster/cluster.ts";
 import { type Holder, holdersAmong, type Scope } from "../holders.ts";
-import type { AwsResource, Found, LeftoverKind } from "../kind.ts";
-import { instance } from "../kinds/instance.ts";
-import { getInstanceProfileTags, instanceProfile, listInstanceProfiles } from "../kinds/instance-profile.ts";
-import { launchTemplate, listLaunchTemplates } from "../kinds/launch-template.ts";
-import { listLoadBalancers, loadBalancer } from "../kinds/load-balancer.ts";
-import { INSTANCE_TAG, inheritFromEksGroup, networkInterface, withNodes } from "../kinds/network-interface.ts";
-import { listSecurityGroups, securityGroup } from "../kinds/security-group.ts";
-import { listTargetGroups, targetGroup } from "../kinds/target-group.ts";
-import { listVolumes, volume } from "../kinds/volume.ts";
+import type { AwsResource, Found } from "../kind.ts";
+import { KINDS } from "../kinds/index.ts";
+import { listSecurityGroups } from "../kinds/security-group.ts";
 import { type ClusterState, GONE, groupByOwner, type Owner } from "../owners.ts";
 import { CLUSTER_TAGS, OWNED } from "../tags.ts";
-import { readTagsByArn, withTags } from "./elb.ts";
 import { NETWORK_PARTS, SUBNETS } from "./network-parts.ts";
 import { causeOf, Requests } from "./requests.ts";
 
 const NAMES_A_CLUSTER: Filters = { "tag-key": CLUSTER_TAGS.map((key) => (key === OWNED ? `${key}*` : key)) };
-// Karpenter's older profiles have no path of their own, and are named after the cluster and a hash.
-const HASHED_NAME = /_[0-9a-f]{8,}$/;
 
 /** Finds what holds a network or names a cluster, and changes nothing. A search that fails is named, and stops no other. */
 export class HolderSearch {
@@ -60,48 +51,20 @@ export class HolderSearch {
     const { vpcId, securityGroupId } = scope;
     const { region } = this.operation.place;
     const query = vpcId ? { "vpc-id": [vpcId] } : NAMES_A_CLUSTER;
-    const isWanted = (each: AwsResource): boolean => !vpcId || each.vpcId === vpcId;
-    const knownOf = <R extends AwsResource>(kind: LeftoverKind<R>): R[] =>
-      this.known.flatMap((each) => (each.kind === kind ? (each.resource as R) : []));
-    const search = async <R extends AwsResource>(kind: LeftoverKind<R>, list: (aws: Aws) => Promise<R[]>) => {
-      const listed = await this.attempt(`look for ${kind.name}s`, kind.scope === "vpc", list);
-      return listed?.map((resource): Found<R> => ({ kind, resource }));
+    const kinds = KINDS.filter((kind) => !vpcId || kind.scope === "vpc");
+    const searches = new Map<string, Promise<readonly AwsResource[] | undefined>>();
+    const found = async <R extends AwsResource>(kindName: string): Promise<readonly R[] | undefined> => {
+      const kind = kinds.find(({ name }) => name === kindName);
+      if (kind && !searches.has(kindName)) {
+        const known = this.known.filter((each) => each.kind === kind).map(({ resource }) => resource);
+        const list = (aws: Aws) => kind.listEveryones({ aws, region, vpcId, securityGroupId, query, known, found });
+        searches.set(kindName, this.attempt(`look for ${kindName}s`, kind.scope === "vpc", list));
+      }
+      return (await searches.get(kindName)) as readonly R[] | undefined;
     };
-
-    const instances = search(instance, (aws) => listInstances(aws, query));
-    const referred = securityGroupId ? [securityGroupId] : [];
-    const groups = search(securityGroup, (aws) =>
-      listSecurityGroups(
-        aws,
-        query,
-        { "ip-permission.group-id": referred },
-        { "egress.ip-permission.group-id": referred },
-      ),
-    );
-    const found = await Promise.all([
-      instances,
-      search(loadBalancer, (aws) => listLoadBalancers(aws, isWanted, knownOf(loadBalancer))),
-      search(targetGroup, async (aws) =>
-        withTags(aws, (await listTargetGroups({ aws })).filter(isWanted), readTagsByArn, knownOf(targetGroup)),
-      ),
-      search(networkInterface, async (aws) => {
-        const listed = await listInterfaces(aws, query, { "tag-key": vpcId ? [] : [INSTANCE_TAG] });
-        const nodes = (await instances)?.map(({ resource }) => [resource.id, resource] as const);
-        const allGroups = (await groups)?.map(({ resource }) => resource) ?? [];
-        const nodesById = new Map(nodes);
-        // A node that could not be looked for has not gone.
-        return nodes ? listed.map((each) => inheritFromEksGroup(withNodes(each, nodesById), allGroups)) : listed;
-      }),
-      groups,
-      vpcId ? [] : search(launchTemplate, (aws) => listLaunchTemplates(aws, query)),
-      vpcId ? [] : search(volume, (aws) => listVolumes(aws, query)),
-      vpcId ? [] : search(instanceProfile, (aws) => listProfilesOf(region, aws)),
-    ]);
-    return holdersAmong(
-      found.flatMap((each): Found[] => each ?? []),
-      scope,
-      { account: this.account, region },
-    );
+    const listings = await Promise.all(kinds.map(({ name }) => found(name)));
+    const all = kinds.flatMap((kind, index) => listings[index]?.map((resource) => ({ kind, resource })) ?? []);
+    return holdersAmong(all, scope, { account: this.account, region });
   }
 
   async networkParts(vpcId: string): Promise<Holder[]> {
@@ -135,14 +98,4 @@ export class HolderSearch {
       return undefined;
     }
   }
-}
-
-async function listProfilesOf(region: string, aws: Aws) {
-  const candidates = (await listInstanceProfiles(aws)).filter(
-    ({ id, path }) => path.startsWith(`/karpenter/${region}/`) || HASHED_NAME.test(id),
-  );
-  return describeEach(candidates, async (each) => {
-    const tags = await getInstanceProfileTags(aws, each.id);
-    return tags?.["topology.kubernetes.io/region"] === region ? { ...each, tags, region } : undefined;
-  });
 }
