@@ -137,9 +137,8 @@ test("a denied search is named and never reads as nothing, and 0.2.0's policy is
   const unseen = await run("--subnet-id", subnet.id, "--detailed-exitcode");
   expect([unseen.code, lastLineOf(unseen)]).toEqual([1, "More may be left: see the warnings."]);
 
-  sandbox.actAs(
-    lab.iam.role("scoped").attach(publishedPolicy({ cluster_name: "demo", vpc_id: site.vpcId, region: lab.region })),
-  );
+  const published = JSON.stringify(publishedPolicy({ cluster_name: "demo", vpc_id: site.vpcId, region: lab.region }));
+  sandbox.actAs(lab.iam.role("scoped").attach(published.replace(":cluster/*", ":cluster/demo")));
   const scoped = await run();
   expect(scoped.text).toContain('Cluster "stranger", of which EKS did not say whether it exists');
   expect(commandsIn(scoped)).toEqual([expect.stringContaining("--cluster-name demo ")]);

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { KINDS } from "../../../src/teardown/kinds/index.ts";
 import { loadSimulation } from "../../simulation/bundle.ts";
+import { violationsUnder } from "../../simulation/mutations.ts";
 
 const ACCOUNTS = 400;
 const timeout = 300_000;
@@ -145,7 +146,13 @@ test.each([
     "(KEEP_TAG in each.resource.tags && each.kind === securityGroup) ||",
     /which is tagged keep/,
   ],
-  ["EKS's group as an interface's tag", INTERFACES, "isInEksGroup && ", "false && ", /left .*nameless, in EKS's group/],
+  [
+    "EKS's group as an interface's tag",
+    INTERFACES,
+    "each.groupIds.includes(id)",
+    "false",
+    /left .*nameless, in EKS's group/,
+  ],
   [
     "who answered",
     "aws/replies.ts",
@@ -171,9 +178,8 @@ test.each([
     /Auto Mode's.*in silence/,
   ],
   ["the caller's account", "cluster/identity.ts", "account === recorded.account", "true", /from another account/],
-])("the simulation catches a sweep that ignores %s", { timeout }, async (_what, file, from, to, caught) => {
-  const { failure } = await (await loadSimulation("teardown", { file, from, to }))(1, 2000);
-  expect(failure?.violations.join()).toMatch(caught);
+])("the simulation catches a sweep that ignores %s", { timeout }, async (what, file, from, to, caught) => {
+  expect(await violationsUnder("teardown", what, { file, from, to }, caught)).toMatch(caught);
 });
 
 const VOLUMES = "kinds/volume.ts";
@@ -231,11 +237,6 @@ test.each([
     "undefined",
     /plan did not show/,
   ],
-])("the simulation catches a delete_volumes that ignores %s", { timeout }, async (_what, file, from, to, caught) => {
-  const simulate = await loadSimulation("teardown", { file, from, to });
-  // Every fourth history has volumes. A mutation that other kinds share may show in those alone at first.
-  let violations = "";
-  for (let seed = 4; seed < 2000 && !caught.test(violations); seed += 4)
-    violations = (await simulate(seed, 1)).failure?.violations.join("\n") ?? "";
-  expect(violations).toMatch(caught);
+])("the simulation catches a delete_volumes that ignores %s", { timeout }, async (what, file, from, to, caught) => {
+  expect(await violationsUnder("teardown", what, { file, from, to }, caught)).toMatch(caught);
 });
