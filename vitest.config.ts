@@ -3,8 +3,8 @@ import { LongestFirst } from "./test/support/longest-first.ts";
 
 export default defineConfig({
   test: {
-    // More than there are cores, since a test spends most of its time waiting.
-    maxWorkers: 6,
+    // More than there are cores, since a test spends much of its time waiting.
+    maxWorkers: 4,
     sequence: { sequencer: LongestFirst },
     projects: [
       { test: { name: "unit", include: ["test/unit/**/*.test.ts"], isolate: false, testTimeout: 30_000 } },
@@ -17,6 +17,8 @@ export default defineConfig({
           isolate: false,
           testTimeout: 120_000,
           hookTimeout: 60_000,
+          // After the unit tests, which would get little of the CPU beside so many programs.
+          sequence: { groupOrder: 1 },
         },
       },
     ],
