@@ -1,31 +1,37 @@
 import { spawn } from "node:child_process";
 import type { Socket } from "node:net";
+import { fileURLToPath } from "node:url";
 
 export interface Pending {
-  runNow(): void;
   cancel(): void;
 }
 
+const JANITOR = fileURLToPath(new URL("janitor.cjs", import.meta.url));
+
+let janitor: Socket | undefined;
+let lastId = 0;
+
 /**
- * Runs a shell command when this process ends, however it ends.
- * The shell waits on a pipe that only we hold, and has a session of its own to outlive a signal to our group.
+ * Has the janitor do this when this process ends, however it ends.
+ * It waits on a pipe that only we hold, and has a session of its own to outlive a signal to our group.
  */
-function onProcessEnd(command: string, argument: string): Pending {
-  const shell = spawn("/bin/sh", ["-c", `read _ && exit; ${command}`, "sh", argument], {
-    detached: true,
-    stdio: ["pipe", "ignore", "ignore"],
-  });
-  shell.unref();
-  (shell.stdin as Socket).on("error", () => {}).unref();
-  return { runNow: () => shell.stdin.end(), cancel: () => shell.stdin.end("\n") };
+function onProcessEnd(chore: { group: number } | { directory: string }): Pending {
+  if (!janitor) {
+    const child = spawn(process.execPath, [JANITOR], { env: {}, detached: true, stdio: ["pipe", "ignore", "ignore"] });
+    child.unref();
+    janitor = (child.stdin as Socket).on("error", () => {}).unref();
+  }
+  const id = ++lastId;
+  const tell = (message: object) => void janitor?.write(`${JSON.stringify(message)}\n`);
+  tell({ id, chore });
+  return { cancel: () => tell({ id }) };
 }
 
 /** Cancel it once the group is empty, since its id may then go to another. */
 export function killOnProcessEnd(group: number): Pending {
-  return onProcessEnd('kill -s KILL -- "-$1"', String(group));
+  return onProcessEnd({ group });
 }
 
-/** The pause lets the processes that write there be killed first. */
 export function removeOnProcessEnd(directory: string): Pending {
-  return onProcessEnd('sleep 1; rm -rf "$1"', directory);
+  return onProcessEnd({ directory });
 }

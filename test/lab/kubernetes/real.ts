@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { generateKeyPairSync, randomUUID } from "node:crypto";
-import { closeSync, mkdtempSync, openSync, readFileSync, writeFileSync } from "node:fs";
+import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer, type Server } from "node:http";
 import { Agent } from "node:https";
 import { tmpdir } from "node:os";
@@ -115,7 +115,8 @@ export class RealServer {
     for (const child of this.#children) child.kill("SIGKILL");
     this.#agent?.destroy();
     this.#reviewer.close();
-    this.#removal.runNow();
+    rmSync(this.#directory, { recursive: true, force: true, maxRetries: 3 });
+    this.#removal.cancel();
   }
 
   async #boot(): Promise<void> {

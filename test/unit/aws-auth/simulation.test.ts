@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { loadSimulation } from "../../simulation/bundle.ts";
+import { violationsUnder } from "../../simulation/mutations.ts";
 
 const HISTORIES = 2000;
 const timeout = 300_000;
@@ -101,7 +102,6 @@ test.each([
     to: "inventory.takeRecent",
     caught: /living node/,
   },
-])("the simulation catches $fault", { timeout }, async ({ caught, ...mutation }) => {
-  const { failure } = await (await loadSimulation("aws-auth", mutation))(1, HISTORIES);
-  expect(failure?.violations.join()).toMatch(caught);
+])("the simulation catches $fault", { timeout }, async ({ fault, caught, ...mutation }) => {
+  expect(await violationsUnder("aws-auth", fault, mutation, caught)).toMatch(caught);
 });
