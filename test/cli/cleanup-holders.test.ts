@@ -9,7 +9,7 @@ const addEksGroup = (lab, { vpcId }) =>
   lab.ec2.addSecurityGroup("eks-cluster-sg-demo-1234", { vpcId, tags: { "aws:eks:cluster-name": "demo" } });
 
 test("a group that a mount target holds, and a load balancer that AWS will not delete, are spared after the grace", async () => {
-  const { lab, site, tf } = await cleanupOfDeadCluster(timeouts("14s", "delete"));
+  const { lab, site, tf } = await cleanupOfDeadCluster(timeouts("30s", "delete"));
   const group = addEksGroup(lab, site);
   const mountTarget = lab.ec2.addInterface({
     subnetId: site.subnetIds[0],
@@ -25,10 +25,10 @@ test("a group that a mount target holds, and a load balancer that AWS will not d
 
   expect(text).toMatch(
     new RegExp(
-      `spared.*${group.id} was made by EKS, and is held by network interface ${mountTarget.id} .*EFS.*still after 7s`,
+      `spared.*${group.id} was made by EKS, and is held by network interface ${mountTarget.id} .*EFS.*still after 15s`,
     ),
   );
-  expect(text).toMatch(new RegExp(`${balancer.arn} [^:]*in use, as by a VPC endpoint service, still after 7s`));
+  expect(text).toMatch(new RegExp(`${balancer.arn} [^:]*in use, as by a VPC endpoint service, still after 15s`));
   expect(tf.state()).toEqual({});
 });
 
