@@ -37,8 +37,9 @@ describe.concurrent("the acceptance suite", () => {
     expect(readdirSync(folder()).sort()).toEqual(["report.md", "terraform.log"]);
     expect(report().match(/^\d\. .*: held$/gm)).toHaveLength(5);
     expect(report()).toContain("say nothing about AWS");
-    // A load balancer's random name can hold a longer run of digits, which is no account id.
-    expect(report()).not.toMatch(/(?<!\d)\d{12}(?!\d)|arn:|127\.0\.0\.1|https?:|k8s-aws-v1|deployer|\/tmp/);
+    // A load balancer's random name can hold twelve digits in a row.
+    const withoutRandomNames = report().replace(/\ba[\da-f]{31}\b/g, "");
+    expect(withoutRandomNames).not.toMatch(/\d{12}|arn:|127\.0\.0\.1|https?:|k8s-aws-v1|deployer|\/tmp/);
     const answerTo = (question) => report().split(`### ${question}\n\n`)[1].split("###")[0];
     const answers = Object.fromEntries(Object.entries(QUESTIONS).map(([id, question]) => [id, answerTo(question)]));
     const like = (pattern) => expect.stringMatching(pattern);
