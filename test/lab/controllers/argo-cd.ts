@@ -32,8 +32,8 @@ export class ArgoCd extends Controller {
   }
 
   override async reconcile(): Promise<void> {
-    await this.#onceEach(await this.objects.list(APPLICATION_SETS), (set) => this.#generate(set));
-    await this.#onceEach(await this.objects.list(APPLICATIONS), (application) => this.#sync(application));
+    await this.#onceEach(await this.objects.cached(APPLICATION_SETS), (set) => this.#generate(set));
+    await this.#onceEach(await this.objects.cached(APPLICATIONS), (application) => this.#sync(application));
     await super.reconcile();
   }
 

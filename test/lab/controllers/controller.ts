@@ -38,7 +38,7 @@ export abstract class Controller {
 
   async reconcile(): Promise<void> {
     for (const reconciler of this.reconcilers) {
-      for (const object of await this.objects.list(reconciler.kind)) {
+      for (const object of await this.objects.cached(reconciler.kind)) {
         const finalizer = reconciler.finalizer(object);
         if (!finalizer || !this.running || !this.objects.alive) continue;
         if (object.metadata.deletionTimestamp) await this.#finalize(reconciler, object, finalizer);

@@ -12,7 +12,7 @@ import { Repository } from "./repository.ts";
 import { ServiceController } from "./service-controller.ts";
 
 const ROUND_MS = 100;
-/** A round is some twenty requests, so they are rare while nothing happens. */
+/** Rounds are rare while nothing happens. */
 const IDLE_ROUND_MS = 1000;
 
 export interface ControllerOptions {
@@ -65,6 +65,7 @@ export class Controllers {
   async #run(): Promise<void> {
     while (this.objects.alive) {
       try {
+        await this.objects.catchUp();
         if (this.options.installedByHelm) await this.#followServiceAccounts();
         for (const controller of this.#all) if (controller.running) await controller.reconcile();
       } catch (error) {
@@ -82,7 +83,7 @@ export class Controllers {
   }
 
   async #followServiceAccounts(): Promise<void> {
-    const names = (await this.objects.list(SERVICE_ACCOUNTS)).map(({ metadata }) => metadata.name);
+    const names = (await this.objects.cached(SERVICE_ACCOUNTS)).map(({ metadata }) => metadata.name);
     this.karpenter.running = names.includes("karpenter");
     this.loadBalancer.running = names.includes("aws-load-balancer-controller");
     this.argoCd.running = names.includes("argocd-application-controller");

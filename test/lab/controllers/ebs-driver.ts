@@ -60,9 +60,9 @@ export class EbsDriver extends Controller {
   }
 
   override async reconcile(): Promise<void> {
-    for (const claim of await this.objects.list(CLAIMS)) await this.#provision(claim);
+    for (const claim of await this.objects.cached(CLAIMS)) await this.#provision(claim);
     // A volume stays Released for a while with no mark of deletion on it, which is all that a client has to go by.
-    for (const volume of await this.objects.list(VOLUMES)) {
+    for (const volume of await this.objects.cached(VOLUMES)) {
       if (volume.status?.phase !== "Released" || !isToBeDeleted(volume)) continue;
       const releasedAt = this.#releasedAt.get(volume.metadata.name) ?? Date.now();
       this.#releasedAt.set(volume.metadata.name, releasedAt);

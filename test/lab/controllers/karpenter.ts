@@ -21,7 +21,7 @@ export class Karpenter extends Controller {
       finalizer: () => "karpenter.k8s.aws/termination",
       provision: (nodeClass) => this.#provisionClass(nodeClass),
       blocked: async ({ metadata }) =>
-        (await this.objects.list(NODE_CLAIMS)).some(({ spec }) => spec.nodeClassRef.name === metadata.name),
+        (await this.objects.cached(NODE_CLAIMS)).some(({ spec }) => spec.nodeClassRef.name === metadata.name),
     },
     {
       kind: NODE_CLAIMS,
@@ -40,21 +40,16 @@ export class Karpenter extends Controller {
     const template = { spec: { nodeClassRef: { group: "karpenter.k8s.aws", kind: NODE_CLASSES.kind, name } } };
     const pool = await this.objects.create(NODE_POOLS, { metadata: { name }, spec: { replicas, template } });
     await this.objects.until(`the nodes of ${name}`, async () => {
-      const claims = await this.#claimsOf(name);
+      const claims = claimsOf(name, await this.objects.list(NODE_CLAIMS));
       return claims.filter(({ metadata }) => this.isProvisioned(pathOf(NODE_CLAIMS, metadata))).length === replicas;
     });
     return { ...pool, nodeClass };
   }
 
   override async reconcile(): Promise<void> {
-    for (const pool of await this.objects.list(NODE_POOLS))
+    for (const pool of await this.objects.cached(NODE_POOLS))
       if (!pool.metadata.deletionTimestamp) await this.#fill(pool);
     await super.reconcile();
-  }
-
-  async #claimsOf(pool: string): Promise<ApiObject[]> {
-    const claims = await this.objects.list(NODE_CLAIMS);
-    return claims.filter(({ metadata }) => metadata.labels?.[POOL_LABEL] === pool && !metadata.deletionTimestamp);
   }
 
   async #fill(pool: ApiObject): Promise<void> {
@@ -63,7 +58,11 @@ export class Karpenter extends Controller {
       spec,
     } = pool;
     const ownerReferences = [ownerReference(NODE_POOLS, pool)];
-    for (let count = (await this.#claimsOf(name)).length; count < (spec.replicas ?? 2); count++) {
+    for (
+      let count = claimsOf(name, await this.objects.cached(NODE_CLAIMS)).length;
+      count < (spec.replicas ?? 2);
+      count++
+    ) {
       const metadata = { name: `${name}-${hash(5)}`, labels: { [POOL_LABEL]: name }, ownerReferences };
       await this.objects.create(NODE_CLAIMS, { metadata, spec: { nodeClassRef: spec.template.spec.nodeClassRef } });
     }
@@ -104,4 +103,8 @@ export class Karpenter extends Controller {
     this.#nodeNames.delete(metadata.name);
     return true;
   }
+}
+
+function claimsOf(pool: string, claims: ApiObject[]): ApiObject[] {
+  return claims.filter(({ metadata }) => metadata.labels?.[POOL_LABEL] === pool && !metadata.deletionTimestamp);
 }

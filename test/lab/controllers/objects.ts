@@ -52,6 +52,8 @@ export function pathOf({ apiVersion, plural }: Kind, { namespace, name }: Partia
 export class Objects {
   /** When an object was last written, or seen on its way out. */
   activeAt = 0;
+  readonly #cache = new Map<string, ApiObject[]>();
+  #cachedRevision: string | undefined;
 
   constructor(
     readonly world: World,
@@ -64,9 +66,23 @@ export class Objects {
   }
 
   async list(kind: Kind): Promise<ApiObject[]> {
-    const items: ApiObject[] = (await this.#send("GET", pathOf(kind)))?.items ?? [];
+    return (await this.#send("GET", pathOf(kind)))?.items ?? [];
+  }
+
+  /** For a round of reconciling, as an informer has them: with its own writes, and others' up to the last `catchUp`. */
+  async cached(kind: Kind): Promise<ApiObject[]> {
+    const path = pathOf(kind);
+    const items: ApiObject[] | undefined = this.#cache.get(path) ?? (await this.#send("GET", path))?.items;
+    if (!items) return [];
+    this.#cache.set(path, items);
     if (items.some(({ metadata }) => metadata.deletionTimestamp)) this.activeAt = Date.now();
-    return items;
+    return structuredClone(items);
+  }
+
+  async catchUp(): Promise<void> {
+    const revision = await this.cluster.api.real?.revision();
+    if (revision !== this.#cachedRevision) this.#cache.clear();
+    this.#cachedRevision = revision;
   }
 
   get(kind: Kind, metadata: ApiObject["metadata"]): Promise<ApiObject | undefined> {
@@ -79,7 +95,7 @@ export class Objects {
     const stored = this.alive
       ? await this.cluster.admin("POST", pathOf(kind, { namespace: metadata.namespace }), body)
       : body;
-    this.activeAt = Date.now();
+    this.#noteWrite();
     const asOwner = ownerReference(kind, stored);
     return { path: pathOf(kind, metadata), asOwner, delete: () => this.delete(kind, { metadata }) };
   }
@@ -124,7 +140,12 @@ export class Objects {
   async #send(method: string, path: string, body?: unknown) {
     if (!this.alive) return undefined;
     const reply = await this.cluster.request(method, path, { body });
-    if (method !== "GET") this.activeAt = Date.now();
+    if (method !== "GET") this.#noteWrite();
     return reply.status < 300 && this.alive ? reply.body : undefined;
+  }
+
+  #noteWrite(): void {
+    this.activeAt = Date.now();
+    this.#cache.clear();
   }
 }

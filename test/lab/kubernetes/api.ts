@@ -62,6 +62,8 @@ export interface KubernetesApi {
     readonly hasControllerManager: boolean;
     /** It ends with the cluster. It takes up to 30 s to notice a kind that is defined after its start. */
     startControllerManager(): Promise<ControllerManager>;
+    /** It changes whenever any object does. */
+    revision(): Promise<string>;
     /** Stores objects in bulk and unchecked, under a folder of etcd such as `services/specs`. */
     seed(folder: string, objects: KubernetesObject[]): Promise<void>;
   };

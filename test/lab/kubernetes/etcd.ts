@@ -1,3 +1,4 @@
+import { Agent } from "node:http";
 import { exchange } from "../net/http.ts";
 
 const TRANSACTION_LIMIT = 128;
@@ -10,7 +11,14 @@ function prefixRange(prefix: string) {
 
 /** etcd's JSON gateway, for bulk changes behind the API server's back. */
 export class Etcd {
+  readonly #agent = new Agent({ keepAlive: true });
+
   constructor(readonly url: string) {}
+
+  /** It changes with every write. */
+  async revision(): Promise<string> {
+    return (await this.#call("range", { key: encode("/") })).header.revision;
+  }
 
   async keys(prefix: string): Promise<string[]> {
     const { kvs = [] }: { kvs?: { key: string }[] } = await this.#call("range", {
@@ -35,7 +43,7 @@ export class Etcd {
   }
 
   async #call(method: string, request: object) {
-    const options = { method: "POST", agent: false };
+    const options = { method: "POST", agent: this.#agent };
     const { status, body } = await exchange(`${this.url}/v3/kv/${method}`, options, JSON.stringify(request));
     if (status !== 200) throw new Error(`etcd answered ${method} with ${status}: ${body}`);
     return JSON.parse(body.toString());

@@ -64,6 +64,7 @@ export async function leaseApi(kind: BackendKind, webhooks: Webhooks): Promise<K
         manager ??= server.startControllerManager(executable);
         return manager;
       },
+      revision: () => server.revision(),
       seed: (folder, objects) => track(server.seed(folder, objects)),
     },
     release() {

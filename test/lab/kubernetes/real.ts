@@ -74,6 +74,10 @@ export class RealServer {
     return exchange(this.#url + url, { method, headers, agent: this.#agent }, body);
   }
 
+  revision(): Promise<string> {
+    return this.#etcd.revision();
+  }
+
   seed(folder: string, objects: KubernetesObject[]): Promise<void> {
     const creationTimestamp = new Date().toISOString().replace(/\.\d+/, "");
     return this.#etcd.put(
@@ -179,6 +183,9 @@ export class RealServer {
       // A webhook's Service is then reached by its endpoints, as on EKS, and never by a cluster IP off loopback.
       "enable-aggregator-routing": true,
       "enable-priority-and-fairness": false,
+      // Its timers are most of what an idle server costs. With this etcd, a read of the latest state bypasses it anyway.
+      "watch-cache": false,
+      "etcd-count-metric-poll-period": 0,
       profiling: false,
     });
     for (const path of ["/readyz", "/api/v1/namespaces/kube-system", "/api/v1/namespaces/default"]) {
