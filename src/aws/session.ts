@@ -1,5 +1,4 @@
 import { Readable } from "node:stream";
-import { buffer } from "node:stream/consumers";
 import type { HttpResponse } from "@smithy/core/protocols";
 import { NodeHttpHandler } from "@smithy/node-http-handler";
 import { name, version } from "../../package.json";
@@ -88,7 +87,7 @@ function createRequestHandler(agentFor: AgentFor, ca: string | undefined): Reque
 
 async function withCheckedBody(requestBody: unknown, response: HttpResponse): Promise<HttpResponse> {
   if (response.statusCode >= 300) return response;
-  const body = await buffer(response.body);
+  const body = Buffer.concat(await response.body.toArray());
   requireAwsReply(requestBody, body);
   return Object.assign(response, { body: Readable.from([body]) });
 }

@@ -8,7 +8,10 @@ export function protoFiles(): string[] {
   return names.map((name) => fileURLToPath(new URL(`../../proto/${name}.proto`, import.meta.url)));
 }
 
+let protos: PackageDefinition | undefined;
+
 /** Reads `proto/`. The build replaces this module with one that has the definitions prepared. */
 export function loadProtos(): PackageDefinition {
-  return loadSync(protoFiles(), PROTO_OPTIONS);
+  protos ??= loadSync(protoFiles(), PROTO_OPTIONS);
+  return protos;
 }

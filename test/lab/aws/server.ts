@@ -1,10 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { createServer as createHttpServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { createServer as createHttpsServer } from "node:https";
-import { buffer } from "node:stream/consumers";
 import type { Clusters } from "../cluster/clusters.ts";
 import { createAuthority } from "../net/certificates.ts";
-import { type HttpResponse, textResponse } from "../net/http.ts";
+import { bodyOf, type HttpResponse, textResponse } from "../net/http.ts";
 import { LOOPBACK, serve } from "../net/listen.ts";
 import { type Rule, type RuleOptions, Rules } from "../rules.ts";
 import type { World } from "../world.ts";
@@ -100,7 +99,7 @@ export class AwsServer {
   }
 
   async #serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
-    const body = await buffer(incoming).catch(() => undefined);
+    const body = await bodyOf(incoming).catch(() => undefined);
     if (!body) return;
     const { method = "", headers } = incoming;
     const reply = await this.#answer({ method, headers, body, url: new URL(incoming.url ?? "/", this.url) });

@@ -89,9 +89,20 @@ export function sign({ method, url, headers, body }: SignedRequest, signature: S
     sha256(body),
   ].join("\n");
   const text = ["AWS4-HMAC-SHA256", signature.date, signature.scope.join("/"), sha256(canonical)].join("\n");
-  return [...signature.scope, text]
-    .reduce<Buffer>((key, part) => createHmac("sha256", key).update(part).digest(), Buffer.from(`AWS4${secret}`))
-    .toString("hex");
+  return hmac(signingKey(secret, signature.scope), text).toString("hex");
+}
+
+const signingKeys = new Map<string, Buffer>();
+
+function signingKey(secret: string, scope: string[]): Buffer {
+  const id = [secret, ...scope].join("/");
+  const key = signingKeys.get(id) ?? scope.reduce<Buffer>(hmac, Buffer.from(`AWS4${secret}`));
+  signingKeys.set(id, key);
+  return key;
+}
+
+function hmac(key: Buffer, text: string): Buffer {
+  return createHmac("sha256", key).update(text).digest();
 }
 
 function encode(text: string): string {

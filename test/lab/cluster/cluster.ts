@@ -5,7 +5,7 @@ import { DEFAULT_VPC } from "../aws/network.ts";
 import { partitionOf } from "../aws/partitions.ts";
 import { type BackendKind, decode, jsonRequest, type Reply } from "../kubernetes/api.ts";
 import type { PolicyRule } from "../kubernetes/rbac.ts";
-import { type Authority, createAuthority } from "../net/certificates.ts";
+import { type Authority, leaseAuthority } from "../net/certificates.ts";
 import { LOOPBACK } from "../net/listen.ts";
 import type { World } from "../world.ts";
 import { type AccessDelays, AccessEntries } from "./access-entries.ts";
@@ -155,14 +155,14 @@ export class Cluster {
 
   /** Serves a certificate from a new CA, and reports a bundle of the old and the new unless told to drop the old. */
   async rotateCa({ keepOld = true } = {}): Promise<void> {
-    const authority = await createAuthority("kubernetes");
+    const authority = await leaseAuthority(this.world.lifetime);
     this.door.present(await authority.issue(this.#names()));
     this.#authorities = [...(keepOld ? this.#authorities.slice(-1) : []), authority];
   }
 
   /** Serves a certificate with the right name from a CA that DescribeCluster does not report. */
   async presentUntrustedCertificate(): Promise<void> {
-    this.door.present(await (await createAuthority("kubernetes")).issue(this.#names()));
+    this.door.present(await (await leaseAuthority(this.world.lifetime)).issue(this.#names()));
   }
 
   /** Has the effect of waiting out the API server's ten-second cache of accepted tokens. */

@@ -2,10 +2,9 @@ import { once } from "node:events";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { createServer as createHttpsServer } from "node:https";
 import { createServer, type Socket } from "node:net";
-import { buffer } from "node:stream/consumers";
 import { type ApiRequest, bearerToken, failure, HEALTH_PATHS } from "../kubernetes/api.ts";
 import type { KeyPair } from "../net/certificates.ts";
-import { type HttpResponse, textResponse } from "../net/http.ts";
+import { bodyOf, type HttpResponse, textResponse } from "../net/http.ts";
 import { LOOPBACK, serve } from "../net/listen.ts";
 import { type Rule, type RuleOptions, Rules } from "../rules.ts";
 import type { World } from "../world.ts";
@@ -130,7 +129,7 @@ export class FrontDoor {
 
   async #serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const connection = this.#connections.get(incoming.socket.remotePort)?.id ?? 0;
-    const body = await buffer(incoming).catch(() => undefined);
+    const body = await bodyOf(incoming).catch(() => undefined);
     if (!body) return;
     const { method = "", url = "/" } = incoming;
     const { pathname: path, searchParams } = new URL(url, "https://door.invalid");

@@ -2,6 +2,7 @@ import "reflect-metadata";
 import { KeyObject, randomBytes, webcrypto } from "node:crypto";
 import { isIP } from "node:net";
 import * as x509 from "@peculiar/x509";
+import type { Lifetime } from "../lifetime.ts";
 
 const ALGORITHM = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
 const DAY_MS = 86_400_000;
@@ -15,6 +16,20 @@ export interface Authority {
   /** PEM. */
   certificate: string;
   issue(names: string[]): Promise<KeyPair>;
+}
+
+const spare: Authority[] = [];
+
+/** A cluster's CA. Certificates are slow to make, so once its lab has closed it serves another, with those that it issued. */
+export async function leaseAuthority(lifetime: Lifetime): Promise<Authority> {
+  const authority = spare.pop() ?? remembering(await createAuthority("kubernetes"));
+  lifetime.onEnd(() => spare.push(authority));
+  return authority;
+}
+
+function remembering({ certificate, issue }: Authority): Authority {
+  const issued: Record<string, Promise<KeyPair>> = {};
+  return { certificate, issue: (names) => (issued[names.join()] ??= issue(names)) };
 }
 
 export async function createAuthority(commonName: string): Promise<Authority> {

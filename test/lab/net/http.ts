@@ -1,6 +1,6 @@
 import { request as http, type IncomingHttpHeaders } from "node:http";
 import { request as https, type RequestOptions } from "node:https";
-import { buffer } from "node:stream/consumers";
+import type { Readable } from "node:stream";
 
 export interface HttpResponse {
   status: number;
@@ -8,12 +8,17 @@ export interface HttpResponse {
   body: Buffer;
 }
 
+/** The `buffer` of node:stream/consumers goes through a Blob, which costs more than the rest of a small request. */
+export async function bodyOf(message: Readable): Promise<Buffer> {
+  return Buffer.concat(await message.toArray());
+}
+
 /** One request, with the whole reply. */
 export function exchange(url: string, options: RequestOptions = {}, body?: Buffer | string): Promise<HttpResponse> {
   return new Promise((resolve, reject) => {
     const request = (url.startsWith("https:") ? https : http)(url, options, (response) => {
       const { statusCode: status = 0, headers } = response;
-      buffer(response).then((body) => resolve({ status, headers, body }), reject);
+      bodyOf(response).then((body) => resolve({ status, headers, body }), reject);
     });
     // Node.js frames the body of a DELETE only when told its length.
     if (body?.length) request.setHeader("content-length", Buffer.byteLength(body));
