@@ -19,27 +19,25 @@ export async function loadSimulation(name: string, mutation?: Mutation) {
 /** In a bundle the product's lazy imports take no real time, which a virtual clock needs to stay repeatable. */
 export async function loadBundle(file: string, mutation?: Mutation) {
   let matches = 0;
-  const mutate = ({ path }) => {
-    if (!mutation || !path.endsWith(mutation.file)) return undefined;
-    const source = readFileSync(path, "utf8");
-    matches += source.split(mutation.from).length - 1;
-    return { contents: source.replace(mutation.from, mutation.to), loader: "ts" as const };
-  };
+  function mutate(bundler, { file, from, to }: Mutation) {
+    const filter = new RegExp(`${file.replaceAll(".", "\\.")}$`);
+    bundler.onLoad({ filter }, ({ path }) => {
+      const source = readFileSync(path, "utf8");
+      matches += source.split(from).length - 1;
+      return { contents: source.replace(from, to), loader: "ts" };
+    });
+  }
   const { outputFiles } = await build({
     entryPoints: [fileURLToPath(new URL(file, import.meta.url))],
     write: false,
     bundle: true,
     platform: "node",
-    external: ["@aws-sdk/*", "@smithy/*", "@kubernetes/*", "*-proxy-agent"],
-    plugins: [{ name: "mutation", setup: (bundler) => bundler.onLoad({ filter: /\.ts$/ }, mutate) }],
+    // The large libraries are loaded once, and not again for each mutation.
+    external: ["@aws-sdk/*", "@smithy/*", "*-proxy-agent", "yaml", "js-yaml"],
+    plugins: mutation ? [{ name: "mutation", setup: (bundler) => mutate(bundler, mutation) }] : [],
   });
   if (mutation && matches !== 1) throw new Error(`${mutation.file} has "${mutation.from}" ${matches} times, not once.`);
   const module = { exports: {} };
-  const [{ text }] = outputFiles;
-  // The Kubernetes client is too large to bundle for each mutation, and is an ES module.
-  const imported = {};
-  for (const [, id] of text.matchAll(/require\("(@kubernetes\/.+?)"\)/g)) imported[id] = await import(id);
-  const require = createRequire(import.meta.url);
-  compileFunction(text, ["module", "require"])(module, (id) => imported[id] ?? require(id));
+  compileFunction(outputFiles[0].text, ["module", "require"])(module, createRequire(import.meta.url));
   return module.exports;
 }
