@@ -8,8 +8,6 @@ import { expectQuiet } from "../support/quiet.ts";
 import { ADMIN_GRANT, ADMINS, DEPLOYER, NODES, role, settledCluster } from "../support/stacks.ts";
 
 const [CHECK] = guideBlocks("access-entries", "4. Confirm that the cluster is ready");
-const SLOW = { timeout: 600_000 };
-
 const ACTIONS = {
   "edit aws-auth": { verb: "update", resource: "configmaps", namespace: "kube-system", name: "aws-auth" },
   "create pods": { verb: "create", resource: "pods", namespace: "apps" },
@@ -32,101 +30,97 @@ async function accessOf(cluster: Cluster, callers: Record<string, Keys>) {
 
 const keysOf = (node: LabNode) => node.role.keys({ sessionName: node.instance?.id ?? node.name });
 
-test(
-  "following the guide with hashicorp/aws reaches API mode, with the same access after each step",
-  SLOW,
-  async () => {
-    const lab = await startLab();
-    const sso = lab.iam.role("AWSReservedSSO_Audit_0a1b", { path: "/aws-reserved/sso.amazonaws.com/us-west-2/" });
-    const vars = {
-      cluster_name: "demo",
-      cluster_role_arn: role("cluster"),
-      vpc_id: DEFAULT_VPC,
-      subnet_ids: [DEFAULT_SUBNET],
-      roles: {
-        admins: { rolearn: ADMINS, username: ADMIN_GRANT.username, groups: ["system:masters", "ops"] },
-        dev: { rolearn: role("dev"), username: "dev:{{AccountID}}:{{SessionName}}", groups: ["dev"] },
-        sso: { rolearn: sso.arn, username: "sso:{{SessionNameRaw}}", groups: ["audit"] },
-      },
-      node_roles: [role("karpenter")],
-      windows_node_roles: [role("windows")],
-    };
-    const tf = await workspace(lab, { ...example("access-entries"), "a.auto.tfvars.json": JSON.stringify(vars) });
-    const setMode = (mode: string) => tf.write({ "mode.auto.tfvars": `authentication_mode = "${mode}"` });
-    await expectQuiet("access-entries", tf, await tf.apply());
-    await expectNoFinding(tf);
+test("following the guide with hashicorp/aws reaches API mode, with the same access after each step", async () => {
+  const lab = await startLab();
+  const sso = lab.iam.role("AWSReservedSSO_Audit_0a1b", { path: "/aws-reserved/sso.amazonaws.com/us-west-2/" });
+  const vars = {
+    cluster_name: "demo",
+    cluster_role_arn: role("cluster"),
+    vpc_id: DEFAULT_VPC,
+    subnet_ids: [DEFAULT_SUBNET],
+    roles: {
+      admins: { rolearn: ADMINS, username: ADMIN_GRANT.username, groups: ["system:masters", "ops"] },
+      dev: { rolearn: role("dev"), username: "dev:{{AccountID}}:{{SessionName}}", groups: ["dev"] },
+      sso: { rolearn: sso.arn, username: "sso:{{SessionNameRaw}}", groups: ["audit"] },
+    },
+    node_roles: [role("karpenter")],
+    windows_node_roles: [role("windows")],
+  };
+  const tf = await workspace(lab, { ...example("access-entries"), "a.auto.tfvars.json": JSON.stringify(vars) });
+  const setMode = (mode: string) => tf.write({ "mode.auto.tfvars": `authentication_mode = "${mode}"` });
+  await expectQuiet("access-entries", tf, await tf.apply());
+  await expectNoFinding(tf);
 
-    const cluster = lab.cluster("demo");
-    await cluster.grant({ group: "dev" }, { verbs: ["create"], resources: ["pods"] });
-    await cluster.grant({ group: "audit" }, { verbs: ["list"], resources: ["secrets"] });
-    const groups = {
-      linux: await cluster.addNodeGroup({ role: NODES }),
-      karpenter: await cluster.addNodeGroup({ role: role("karpenter"), managed: false }),
-      windows: await cluster.addNodeGroup({ role: role("windows"), managed: false, kind: "windows" }),
-      fargate: await cluster.addNodeGroup({ role: role("pods"), kind: "fargate" }),
-    };
-    const callers = {
-      admin: lab.iam.role("admins").keys({ sessionName: "ada" }),
-      dev: lab.iam.role("dev").keys({ sessionName: "dan" }),
-      sso: sso.keys({ sessionName: "sue@example.com" }),
-      stranger: lab.iam.role("stranger").keys(),
-      ...Object.fromEntries(Object.entries(groups).map(([name, { nodes }]) => [name, keysOf(nodes[0])])),
-    };
-    const before = await accessOf(cluster, callers);
-    const asNode = (name: string, kind = name) => ({
-      username: `system:node:${groups[name].nodes[0].name}`,
-      groups: NODE_KINDS[kind].mapping.groups.toSorted(),
-    });
-    expect(before).toMatchObject({
-      admin: { username: "admin:ada", groups: ["ops"], may: Object.keys(ACTIONS) },
-      dev: { username: "dev:111122223333:dan", may: ["create pods"] },
-      sso: { username: "sso:sue@example.com", may: ["list secrets"] },
-      stranger: undefined,
-      linux: asNode("linux"),
-      karpenter: asNode("karpenter", "linux"),
-      windows: asNode("windows"),
-      fargate: asNode("fargate"),
-    });
-    async function step(summary: string) {
-      const { text } = await tf.apply();
-      expect(text).toContain(summary);
-      expect(text).not.toContain("Access entries override");
-      expect(await accessOf(cluster, callers)).toEqual(before);
-    }
+  const cluster = lab.cluster("demo");
+  await cluster.grant({ group: "dev" }, { verbs: ["create"], resources: ["pods"] });
+  await cluster.grant({ group: "audit" }, { verbs: ["list"], resources: ["secrets"] });
+  const groups = {
+    linux: await cluster.addNodeGroup({ role: NODES }),
+    karpenter: await cluster.addNodeGroup({ role: role("karpenter"), managed: false }),
+    windows: await cluster.addNodeGroup({ role: role("windows"), managed: false, kind: "windows" }),
+    fargate: await cluster.addNodeGroup({ role: role("pods"), kind: "fargate" }),
+  };
+  const callers = {
+    admin: lab.iam.role("admins").keys({ sessionName: "ada" }),
+    dev: lab.iam.role("dev").keys({ sessionName: "dan" }),
+    sso: sso.keys({ sessionName: "sue@example.com" }),
+    stranger: lab.iam.role("stranger").keys(),
+    ...Object.fromEntries(Object.entries(groups).map(([name, { nodes }]) => [name, keysOf(nodes[0])])),
+  };
+  const before = await accessOf(cluster, callers);
+  const asNode = (name: string, kind = name) => ({
+    username: `system:node:${groups[name].nodes[0].name}`,
+    groups: NODE_KINDS[kind].mapping.groups.toSorted(),
+  });
+  expect(before).toMatchObject({
+    admin: { username: "admin:ada", groups: ["ops"], may: Object.keys(ACTIONS) },
+    dev: { username: "dev:111122223333:dan", may: ["create pods"] },
+    sso: { username: "sso:sue@example.com", may: ["list secrets"] },
+    stranger: undefined,
+    linux: asNode("linux"),
+    karpenter: asNode("karpenter", "linux"),
+    windows: asNode("windows"),
+    fargate: asNode("fargate"),
+  });
+  async function step(summary: string) {
+    const { text } = await tf.apply();
+    expect(text).toContain(summary);
+    expect(text).not.toContain("Access entries override");
+    expect(await accessOf(cluster, callers)).toEqual(before);
+  }
 
-    expect(await run(tf, PREVIEW)).toMatchObject({ code: 0, stderr: expect.stringContaining("only a preview") });
+  expect(await run(tf, PREVIEW)).toMatchObject({ code: 0, stderr: expect.stringContaining("only a preview") });
 
-    setMode("API_AND_CONFIG_MAP");
-    // The second change removes the administrator that `expectQuiet` added.
-    await step("0 added, 2 changed, 0 destroyed");
+  setMode("API_AND_CONFIG_MAP");
+  // The second change removes the administrator that `expectQuiet` added.
+  await step("0 added, 2 changed, 0 destroyed");
 
-    // EKS has made the entries of the managed group and the profile, so they are left to EKS.
-    expect(() => cluster.accessEntries.create(NODES, { type: "EC2_LINUX" })).toThrow("already in use");
-    const frozen = await run(tf, FREEZE);
-    expect(frozen).toMatchObject({ code: 0, stderr: expect.stringMatching(/^This cluster uses Fargate\..*\n$/) });
-    expect(frozen.stdout.match(/(?<=^# Left to EKS: )\S+(?=:)/gm)).toEqual([NODES, role("pods")]);
-    await step("Resources: 6 added, 0 changed, 0 destroyed");
-    expect(cluster.accessEntries.get(sso.arn).groups).toEqual(["audit"]);
+  // EKS has made the entries of the managed group and the profile, so they are left to EKS.
+  expect(() => cluster.accessEntries.create(NODES, { type: "EC2_LINUX" })).toThrow("already in use");
+  const frozen = await run(tf, FREEZE);
+  expect(frozen).toMatchObject({ code: 0, stderr: expect.stringMatching(/^This cluster uses Fargate\..*\n$/) });
+  expect(frozen.stdout.match(/(?<=^# Left to EKS: )\S+(?=:)/gm)).toEqual([NODES, role("pods")]);
+  await step("Resources: 6 added, 0 changed, 0 destroyed");
+  expect(cluster.accessEntries.get(sso.arn).groups).toEqual(["audit"]);
 
-    tf.write({ "check.tf": CHECK });
-    await step("0 added, 0 changed, 0 destroyed");
-    expect(tf.outputs()).toEqual({ ready_for_api_mode: true });
+  tf.write({ "check.tf": CHECK });
+  await step("0 added, 0 changed, 0 destroyed");
+  expect(tf.outputs()).toEqual({ ready_for_api_mode: true });
 
-    tf.write({ "check.tf": null });
-    setMode("API");
-    await step("0 added, 1 changed, 0 destroyed");
-    expect(cluster.authenticationMode).toBe("API");
-    await expectNoFinding(tf);
+  tf.write({ "check.tf": null });
+  setMode("API");
+  await step("0 added, 1 changed, 0 destroyed");
+  expect(cluster.authenticationMode).toBe("API");
+  await expectNoFinding(tf);
 
-    tf.write({ "aws-auth.tf": null });
-    await step("0 added, 0 changed, 1 destroyed");
-    expect(cluster.awsAuth.mappingOf(ADMINS)).toBeUndefined();
-    expect(lab.record.of("access-entry").filter(({ what }) => what === "deleted")).toEqual([]);
-    expect((await run(tf, PREVIEW)).stderr).toContain("is in API mode, so aws-auth lets nobody in");
-  },
-);
+  tf.write({ "aws-auth.tf": null });
+  await step("0 added, 0 changed, 1 destroyed");
+  expect(cluster.awsAuth.mappingOf(ADMINS)).toBeUndefined();
+  expect(lab.record.of("access-entry").filter(({ what }) => what === "deleted")).toEqual([]);
+  expect((await run(tf, PREVIEW)).stderr).toContain("is in API mode, so aws-auth lets nobody in");
+});
 
-test("the printed HCL keeps hostile text as text, and mends existing entries that differ", SLOW, async () => {
+test("the printed HCL keeps hostile text as text, and mends existing entries that differ", async () => {
   const { lab, cluster } = await settledCluster({ authenticationMode: "API_AND_CONFIG_MAP" });
   const texts = [
     'a"b\\c\\u0041',

@@ -2,7 +2,6 @@ import { describe } from "vitest";
 import { expectNoFinding, fixAndApply, installAsRemote } from "../support/check/examples.ts";
 import { CHECKOUTS, moduleFiles } from "../support/eks-module.ts";
 import { providerExecutable, withRealApi } from "../support/index.ts";
-import { SLOW } from "../support/module-stacks.ts";
 import { teardownExample, teardownStack } from "../support/teardown-stack.ts";
 
 const eksCall = (major: number, source: string, vpcId: string, subnets: string) => `
@@ -104,7 +103,7 @@ describe.runIf(CHECKOUTS).each([
   [21, false],
   [21, true],
 ] as const)("real module %i, wrapped: %s", (major, isWrapped) => {
-  withRealApi("--fix wires it, one destroy leaves nothing, and it applies again", SLOW, async (context) => {
+  withRealApi("--fix wires it, one destroy leaves nothing, and it applies again", async (context) => {
     const files = filesFor(major, isWrapped);
     const { tf, controllers, makeBusy, before, everything } = await teardownStack(
       { kind: "real", major },
@@ -126,7 +125,7 @@ describe.runIf(CHECKOUTS).each([
 });
 
 describe.runIf(CHECKOUTS)("real module 21", () => {
-  withRealApi("the first plan of examples/teardown gives no finding", SLOW, async (context) => {
+  withRealApi("the first plan of examples/teardown gives no finding", async (context) => {
     const module = { kind: "real", major: 21 } as const;
     const { tf } = await teardownStack(module, teardownExample(module), context);
     const { code, text } = await tf.spawn(providerExecutable(), ["check", (await tf.plan()).file]).result;

@@ -8,9 +8,6 @@ import { role } from "../support/stacks.ts";
 
 // Every run here is in a sandbox whose only AWS is the test's own lab.
 
-/** hashicorp/aws sleeps for up to a minute before it deletes a cluster. */
-const SLOW = { timeout: 1_200_000 };
-
 async function scene({ onTestFinished }) {
   const lab = await Lab.start();
   onTestFinished(() => lab.close());
@@ -24,7 +21,7 @@ async function scene({ onTestFinished }) {
 }
 
 describe.concurrent("the acceptance suite", () => {
-  withRealApi("passes on the lab, and its report answers each question and is safe to share", SLOW, async (context) => {
+  withRealApi("passes on the lab, and its report answers each question and is safe to share", async (context) => {
     const { expect } = context;
     const { sandbox, start, folder, report } = await scene(context);
     sandbox.env.PATH += `:${process.env.PATH}`;
@@ -58,7 +55,7 @@ describe.concurrent("the acceptance suite", () => {
     });
   });
 
-  withRealApi("fails each promise that is broken on purpose, and still destroys everything", SLOW, async (context) => {
+  withRealApi("fails each promise that is broken on purpose, and still destroys everything", async (context) => {
     const { expect } = context;
     const { lab, run, report } = await scene(context);
     const suite = run();
@@ -110,7 +107,6 @@ describe.concurrent("the acceptance suite", () => {
 
   withRealApi(
     "leaves nothing when Ctrl-C comes in the middle of a create, and again in the destroy",
-    SLOW,
     async (context) => {
       const { expect } = context;
       const { lab, run, report } = await scene(context);
@@ -128,31 +124,27 @@ describe.concurrent("the acceptance suite", () => {
     },
   );
 
-  withRealApi(
-    "names what it could not destroy after a failed apply, and --destroy finishes that",
-    SLOW,
-    async (context) => {
-      const { expect } = context;
-      const { lab, sandbox, run, folder, report } = await scene(context);
-      lab.deployer.deny("ec2:CreateSubnet", "ec2:DeleteVpc");
+  withRealApi("names what it could not destroy after a failed apply, and --destroy finishes that", async (context) => {
+    const { expect } = context;
+    const { lab, sandbox, run, folder, report } = await scene(context);
+    lab.deployer.deny("ec2:CreateSubnet", "ec2:DeleteVpc");
 
-      const failed = await run().result;
+    const failed = await run().result;
 
-      expect(failed.code, failed.stdout).toBe(1);
-      expect(report()).toMatch(/Apply waits: FAILED.*These were not destroyed.*VPC vpc-<id>/s);
-      const [, printed] = /NOT destroyed.* VPC vpc-.* npm run acceptance -- --destroy '(.*)'/.exec(failed.text);
-      const finish = () => startSuite(sandbox, ["--destroy", printed]).result;
-      sandbox.actAs(lab.iam.role("other", { account: "444455556666" }));
-      expect(await finish()).toMatchObject({ code: 1, text: expect.stringContaining("not 111122223333") });
+    expect(failed.code, failed.stdout).toBe(1);
+    expect(report()).toMatch(/Apply waits: FAILED.*These were not destroyed.*VPC vpc-<id>/s);
+    const [, printed] = /NOT destroyed.* VPC vpc-.* npm run acceptance -- --destroy '(.*)'/.exec(failed.text);
+    const finish = () => startSuite(sandbox, ["--destroy", printed]).result;
+    sandbox.actAs(lab.iam.role("other", { account: "444455556666" }));
+    expect(await finish()).toMatchObject({ code: 1, text: expect.stringContaining("not 111122223333") });
 
-      lab.deployer.allowAll();
-      sandbox.actAs(lab.deployer);
-      expect([(await finish()).code, leftInLab(lab)]).toEqual([0, []]);
-      expect(existsSync(join(folder(), "stack"))).toBe(false);
-    },
-  );
+    lab.deployer.allowAll();
+    sandbox.actAs(lab.deployer);
+    expect([(await finish()).code, leftInLab(lab)]).toEqual([0, []]);
+    expect(existsSync(join(folder(), "stack"))).toBe(false);
+  });
 
-  withRealApi("refuses another account, and creates nothing without consent", SLOW, async (context) => {
+  withRealApi("refuses another account, and creates nothing without consent", async (context) => {
     const { expect } = context;
     const { lab, start, output } = await scene(context);
 
@@ -169,7 +161,7 @@ describe.concurrent("the acceptance suite", () => {
     expect(existsSync(output)).toBe(false);
   });
 
-  withRealApi("refuses the root user, and goes on to ask an IAM user for consent", SLOW, async (context) => {
+  withRealApi("refuses the root user, and goes on to ask an IAM user for consent", async (context) => {
     const { expect } = context;
     const { lab, sandbox, start } = await scene(context);
     const run = () => start(`--account=${ACCOUNT}`, `--region=${REGION}`).result;

@@ -37,7 +37,6 @@ const selfManagedNodes = (dependsOn: string) => `
 
 withRealApi(
   "examples/complete follows the guide to access entries, and is then destroyed, created and destroyed again",
-  { timeout: 900_000 },
   async () => {
     const lab = await startLab();
     const admins = lab.iam.role("admins");

@@ -89,55 +89,44 @@ async function createdStack(cli: Cli, { expect, onTestFinished }: TestContext) {
 }
 
 // Side by side, because hashicorp/aws sleeps for up to a minute before it deletes a cluster.
-withRealApi.concurrent(
-  "examples/complete goes through its whole life on Terraform",
-  { timeout: 900_000 },
-  async (context) => {
-    const { expect } = context;
-    const { lab, tf, created, hosts, replace } = await createdStack("terraform", context);
-    const first = lab.cluster("demo");
-    expect((await tf.plan({ vars: VARS })).empty).toBe(true);
+withRealApi.concurrent("examples/complete goes through its whole life on Terraform", async (context) => {
+  const { expect } = context;
+  const { lab, tf, created, hosts, replace } = await createdStack("terraform", context);
+  const first = lab.cluster("demo");
+  expect((await tf.plan({ vars: VARS })).empty).toBe(true);
 
-    const vars = { ...VARS, tags: { team: "b" } };
-    let since = lab.record.mark();
-    await tf.apply({ vars });
-    expect(first.tags).toEqual({ team: "b" });
-    expect(lab.record.timeline(since)).toEqual([]);
-    expect(writes(lab, since)).toEqual([]);
-    expect(new Set(hosts())).toEqual(new Set([first.endpoint]));
+  const vars = { ...VARS, tags: { team: "b" } };
+  let since = lab.record.mark();
+  await tf.apply({ vars });
+  expect(first.tags).toEqual({ team: "b" });
+  expect(lab.record.timeline(since)).toEqual([]);
+  expect(writes(lab, since)).toEqual([]);
+  expect(new Set(hosts())).toEqual(new Set([first.endpoint]));
 
-    await expectQuiet("complete", tf, created, vars);
-    hosts();
+  await expectQuiet("complete", tf, created, vars);
+  hosts();
 
-    await replace(vars);
+  await replace(vars);
 
-    since = lab.record.mark();
-    await tf.destroy({ vars });
-    expect(milestones(lab, since)).toEqual([
-      "object deleted",
-      "node-group workers DELETED",
-      "aws-auth deleted by the provider",
-      `access-entry ${DEPLOYER} deleted`,
-      "cluster demo DELETED",
-    ]);
-    expect(new Set(hosts())).toEqual(new Set([lab.cluster("demo").endpoint]));
-    expect(tf.state()).toEqual({});
-  },
-);
+  since = lab.record.mark();
+  await tf.destroy({ vars });
+  expect(milestones(lab, since)).toEqual([
+    "object deleted",
+    "node-group workers DELETED",
+    "aws-auth deleted by the provider",
+    `access-entry ${DEPLOYER} deleted`,
+    "cluster demo DELETED",
+  ]);
+  expect(new Set(hosts())).toEqual(new Set([lab.cluster("demo").endpoint]));
+  expect(tf.state()).toEqual({});
+});
 
-withRealApi.concurrent(
-  "examples/complete replaces its cluster in one apply on OpenTofu",
-  {
-    timeout: 900_000,
-  },
-  async (context) => {
-    await (await createdStack("tofu", context)).replace(VARS);
-  },
-);
+withRealApi.concurrent("examples/complete replaces its cluster in one apply on OpenTofu", async (context) => {
+  await (await createdStack("tofu", context)).replace(VARS);
+});
 
 withRealApi.concurrent(
   "a second shell applies and destroys examples/complete on `npm run lab`",
-  { timeout: 900_000 },
   async ({ expect, onTestFinished }) => {
     const cwd = fileURLToPath(new URL("../..", import.meta.url));
     const server = new Command(process.execPath, ["--import", "tsx", "scripts/lab.ts"], { cwd, env: process.env });

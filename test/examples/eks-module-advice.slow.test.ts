@@ -7,7 +7,6 @@ import {
   moduleStack,
   modules,
   nodeGroupIds,
-  SLOW,
   steps,
   warnings,
 } from "../support/module-stacks.ts";
@@ -21,7 +20,7 @@ const blocks = (nodeRole: string) => [
 ];
 
 describe.concurrent.each(modules(21))("$kind module $major", (module) => {
-  test("gets the right order by following the warning about nodes that do not leave", SLOW, async (context) => {
+  test("gets the right order by following the warning about nodes that do not leave", async (context) => {
     const { expect } = context;
     const files = { "main.tf": moduleCall(module), ...following(...blocks(WORKERS)) };
     const { lab, tf } = await moduleStack(module, files, context);

@@ -11,7 +11,6 @@ import {
   moduleStack,
   modules,
   nodeGroupIds,
-  SLOW,
   steps,
   warnings,
 } from "../support/module-stacks.ts";
@@ -101,7 +100,7 @@ const cases = modules(19, 20).flatMap((module) => [
 ]);
 
 describe.concurrent.each(cases)("$kind module $major on $cli", ({ cli, isOdd, ...module }) => {
-  withRealApi("hands aws-auth over with everyone's access intact, and then keeps the order", SLOW, async (context) => {
+  withRealApi("hands aws-auth over with everyone's access intact, and then keeps the order", async (context) => {
     const { expect } = context;
     const plainLists = module.major === 19 ? LISTS : withNodeRole(WORKERS);
     const lists = isOdd ? oddLists(WORKERS) : plainLists;

@@ -11,7 +11,6 @@ import {
   moduleStack,
   modules,
   NEW_STACK,
-  SLOW,
   steps,
   warnings,
 } from "../support/module-stacks.ts";
@@ -50,7 +49,7 @@ const cases = [
 ];
 
 describe.concurrent.each(cases)("$kind module $major on $cli", ({ cli, ...module }) => {
-  withRealApi("replaces its cluster in one apply, but only under a new name", SLOW, async (context) => {
+  withRealApi("replaces its cluster in one apply, but only under a new name", async (context) => {
     const { expect } = context;
     const files = stack(module);
     const { lab, tf } = await moduleStack(module, files, context, cli);

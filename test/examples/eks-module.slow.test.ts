@@ -14,7 +14,6 @@ import {
   modules,
   NEW_STACK,
   nodeGroupIds,
-  SLOW,
   steps,
   warnings,
 } from "../support/module-stacks.ts";
@@ -37,7 +36,7 @@ async function standInGraph({ major }, context) {
 describe.concurrent.each(modules(19, 20, 21))("$kind module $major", (module) => {
   const files = { ...stackOf(module), ...OUTPUT_READERS };
 
-  test("keeps the order and its node groups through its life, and outlasts a leak", SLOW, async (context) => {
+  test("keeps the order and its node groups through its life, and outlasts a leak", async (context) => {
     const { expect } = context;
     const { lab, tf } = await moduleStack(module, files, context);
 
@@ -87,7 +86,7 @@ test.concurrent("without eks_eni_cleanup, a leaked interface does block the dest
 const onBothClis = (major) => modules(major).flatMap((each) => ["terraform", "tofu"].map((cli) => ({ ...each, cli })));
 
 describe.concurrent.each(onBothClis(21))("$kind module $major on $cli", ({ cli, ...module }) => {
-  test("gives examples/eks-module the order", SLOW, async (context) => {
+  test("gives examples/eks-module the order", async (context) => {
     const main = example("eks-module")["main.tf"].replace('"30s"', '"0s"');
     const { lab, tf } = await moduleStack(module, { "main.tf": main }, context, cli);
     lab.ec2.freePlan = true;
@@ -103,7 +102,7 @@ describe.concurrent.each(onBothClis(21))("$kind module $major on $cli", ({ cli, 
 });
 
 describe.concurrent.each(onBothClis(20))("$kind module $major on $cli", ({ cli, ...module }) => {
-  test("gives examples/from-eks-module the order", SLOW, async (context) => {
+  test("gives examples/from-eks-module the order", async (context) => {
     const { "main.tf": main, "cleanup.tf": cleanup } = example("from-eks-module");
     const inputs = `${main}${cleanup}`.match(/(?<=^# {3})\w+ = .*/gm).join("\n");
     const files = {
@@ -124,7 +123,7 @@ describe.concurrent.each(onBothClis(20))("$kind module $major on $cli", ({ cli, 
 });
 
 describe.concurrent.each(modules(21).filter(({ kind }) => kind === "real"))("$kind module $major", (module) => {
-  test("admits whoever plans, until the guide's fixed ARN takes that entry over", SLOW, async (context) => {
+  test("admits whoever plans, until the guide's fixed ARN takes that entry over", async (context) => {
     const call = moduleCall(module).replace(/.*_node_groups +=.*/g, "");
     const { lab, tf } = await moduleStack(module, { "main.tf": call }, context);
     const asPlanner = () => tf.actAs(lab.iam.role("plan").allowAll());
@@ -139,7 +138,7 @@ describe.concurrent.each(modules(21).filter(({ kind }) => kind === "real"))("$ki
     context.expect((await tf.plan()).changes).toEqual({});
   });
 
-  test("needs a second apply for the scope of an access policy, as the guide warns", SLOW, async (context) => {
+  test("needs a second apply for the scope of an access policy, as the guide warns", async (context) => {
     const viewers = (namespace) => `access_entries = { viewers = {
       principal_arn = "${role("viewers")}"
       policy_associations = { view = {

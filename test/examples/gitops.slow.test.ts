@@ -7,7 +7,6 @@ import { changes } from "../support/cleanup/leftovers.ts";
 import { CHECKOUTS, checkoutFiles, moduleFiles, withLocalSource } from "../support/eks-module.ts";
 import { filesUnder } from "../support/files.ts";
 import { type Controllers, startLab, withRealApi, workspace } from "../support/index.ts";
-import { SLOW } from "../support/module-stacks.ts";
 import { expectQuiet } from "../support/quiet.ts";
 import { controllerChart } from "../support/teardown-stack.ts";
 
@@ -116,7 +115,6 @@ const CASCADING = [
 
 withRealApi.each(CASCADING)(
   "a root %s cascades, and only the retained volume stays",
-  SLOW,
   async (_root, stack, cli, kind) => {
     const { text, retained, left, finalized, swept } = await applyAndDestroy(stack(), cli, kind);
 
@@ -130,20 +128,16 @@ withRealApi.each(CASCADING)(
   },
 );
 
-withRealApi(
-  "a root Kustomization that does not prune leaves the rest to the sweep, and both volumes",
-  SLOW,
-  async () => {
-    const files = edited(fluxStack(), "flux-root/templates/kustomization.yaml", "prune: true", "prune: false");
+withRealApi("a root Kustomization that does not prune leaves the rest to the sweep, and both volumes", async () => {
+  const files = edited(fluxStack(), "flux-root/templates/kustomization.yaml", "prune: true", "prune: false");
 
-    const { scratch, retained, left, finalized } = await applyAndDestroy(files);
+  const { scratch, retained, left, finalized } = await applyAndDestroy(files);
 
-    expect(left).toEqual([scratch, retained].sort());
-    expect(finalized).toEqual(new Set(["Kustomization"]));
-  },
-);
+  expect(left).toEqual([scratch, retained].sort());
+  expect(finalized).toEqual(new Set(["Kustomization"]));
+});
 
-withRealApi("a root Application with no finalizer leaves the rest to the sweep and delete_volumes", SLOW, async () => {
+withRealApi("a root Application with no finalizer leaves the rest to the sweep and delete_volumes", async () => {
   const files = edited(argoStack(), "root/templates/application.yaml", /finalizers:.*/, "");
   files["volumes_override.tf"] = 'resource "eks_cluster_cleanup" "this" { delete_volumes = true }';
 

@@ -3,11 +3,11 @@ import { DEFAULT_SUBNET } from "../lab/aws/network.ts";
 import { example } from "../support/accounts.ts";
 import { expectNoFinding } from "../support/check/examples.ts";
 import { addClusterSecurityGroup, eksBehaviour, workspace } from "../support/index.ts";
-import { SLOW, steps } from "../support/module-stacks.ts";
+import { steps } from "../support/module-stacks.ts";
 import { expectQuiet } from "../support/quiet.ts";
 import { settledCluster } from "../support/stacks.ts";
 
-test("examples/self-managed-nodes maps its Auto Scaling group first, and unmaps it last", SLOW, async () => {
+test("examples/self-managed-nodes maps its Auto Scaling group first, and unmaps it last", async () => {
   const { lab, cluster } = await settledCluster();
   const clusterGroup = addClusterSecurityGroup(lab, cluster);
   eksBehaviour(lab).leaksInterfaces = true;

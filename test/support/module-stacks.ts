@@ -13,9 +13,6 @@ export function modules(...majors: EksModule["major"][]): EksModule[] {
   return kinds.flatMap((kind) => majors.map((major) => ({ kind, major })));
 }
 
-/** hashicorp/aws sleeps for up to a minute before it deletes a cluster. */
-export const SLOW = { timeout: 900_000 };
-
 /** The module as someone calls it who has never heard of this provider. */
 export function moduleCall({ major }: EksModule, inputs = ""): string {
   const prefix = major < 21 ? "cluster_" : "";

@@ -54,7 +54,7 @@ describe.runIf((await defaultBackend()) === "real")("eks_finalizer_wait judges e
     tf.actAs(await callerWith(GUIDE_ROLE));
     expect((await tf.apply()).text).not.toContain("Warning");
     expect(webhook.admitted).toEqual([{ name: "terraform-provider-eks-dry-run", dryRun: true }]);
-  }, 120_000);
+  });
   afterAll(() => lab.close());
 
   async function callerWith(rules) {
