@@ -12,6 +12,8 @@ async function scene({ onTestFinished }) {
   const lab = await Lab.start();
   onTestFinished(() => lab.close());
   const sandbox = await prepareLab(lab);
+  // As in a workspace, these save CPU time. A run with --lab makes a sandbox of its own, which has neither.
+  Object.assign(sandbox.env, { GOGC: "400", TF_DISABLE_PLUGIN_TLS: "1" });
   const output = join(sandbox.root, "runs");
   const start = (...args) => startSuite(sandbox, [...args, `--output=${output}`]);
   const folder = () => join(output, readdirSync(output)[0]);

@@ -43,14 +43,17 @@ export class Attachments {
     const { env } = invocation;
     const already = JSON.parse(env.TF_REATTACH_PROVIDERS ?? "{}");
     const canServe = (name: ProviderKey) => !(SOURCES[name] in already) && this.#oneProcessServes(name, invocation);
+    const processMatters = this.#processMatters(invocation);
     const [eks, aws] = await Promise.all([
-      canServe("eks") && !this.#processMatters(invocation) ? WarmProvider.lease(this.sandbox.directory, env) : null,
+      canServe("eks") && !processMatters ? WarmProvider.lease(this.sandbox.directory, env) : null,
       canServe("aws") ? this.#attachAws(invocation) : undefined,
     ]);
     const others = { [SOURCES.aws]: aws, ...already };
     const all = { [SOURCES.eks]: await eks?.reattachment, ...others };
+    // The keys for mutual TLS are a third of the cost of starting a provider. An attached one has none either.
+    const withoutTls = processMatters ? {} : { TF_DISABLE_PLUGIN_TLS: "1" };
     return {
-      env: { TF_REATTACH_PROVIDERS: JSON.stringify(all) },
+      env: { TF_REATTACH_PROVIDERS: JSON.stringify(all), ...withoutTls },
       envWithoutOurs: { TF_REATTACH_PROVIDERS: JSON.stringify(others) },
       // After Terraform was killed, the provider may still be at work.
       close: ({ code }) => (code === null ? eks?.stop() : eks?.release()),
