@@ -10,6 +10,9 @@ const REMEDY =
  */
 const handshake = (message: string): string => `1|6|unix|none|${message}`;
 
+/** Terraform can lose that line if the process has already ended. It kills the process once it has read it. */
+const LINGER_SECONDS = 60;
+
 const MISSING = `${NEEDS} there is no node on PATH. ${REMEDY}`;
 const TOO_OLD = `${NEEDS} node is version " + process.versions.node + ". ${REMEDY}`;
 
@@ -18,12 +21,14 @@ const TOO_OLD = `${NEEDS} node is version " + process.versions.node + ". ${REMED
  * comment to Node.js. The rest must parse on any Node.js.
  */
 export const NODE_CHECK = [
-  `":" //; command -v node >/dev/null && exec node "$0" "$@"; ` +
-    `[ $# = 0 ] && [ -n "$TF_PLUGIN_MAGIC_COOKIE" ] && echo "${handshake(MISSING)}"; echo "${MISSING}." >&2; exit 127`,
+  `":" //; command -v node >/dev/null && exec node "$0" "$@"; echo "${MISSING}." >&2; ` +
+    `[ $# = 0 ] && [ -n "$TF_PLUGIN_MAGIC_COOKIE" ] && echo "${handshake(MISSING)}" && ` +
+    `PATH="/bin:$PATH" && exec sleep ${LINGER_SECONDS}; exit 127`,
   `"use strict";`,
   `if (parseInt(process.versions.node) < ${OLDEST_NODE}) {`,
-  `  if (process.argv.length === 2 && process.env.TF_PLUGIN_MAGIC_COOKIE) console.log("${handshake(TOO_OLD)}");`,
   `  console.error("${TOO_OLD}.");`,
-  "  process.exit(1);",
+  "  if (process.argv.length > 2 || !process.env.TF_PLUGIN_MAGIC_COOKIE) process.exit(1);",
+  `  console.log("${handshake(TOO_OLD)}");`,
+  `  return setTimeout(process.exit, ${LINGER_SECONDS * 1000}, 1);`,
   "}",
 ].join("\n");

@@ -15,6 +15,11 @@ const BUSYBOX = spawnSync("sh", ["-c", "command -v busybox"], { encoding: "utf8"
 const install = (sandbox: Sandbox, ...args: string[]) =>
   sandbox.spawn(providerExecutable(), ["install", ...args]).result;
 
+function withOldNode(sandbox: Sandbox) {
+  const old = sandbox.file("old.cjs", 'Object.defineProperty(process.versions, "node", { value: "18.19.1" });');
+  return { NODE_OPTIONS: `--require ${old}` };
+}
+
 test.each(CLIS)("without Node.js, %s says that node is missing and what to do", async (cli) => {
   const tf = await workspace(await startLab(), ready(), { cli, node: null });
 
@@ -29,8 +34,7 @@ test.each(CLIS)("without Node.js, %s says that node is missing and what to do", 
 
 test("a Node.js that is too old is named, and a command run by hand keeps its output clean", async () => {
   const tf = await workspace(await startLab(), ready());
-  const old = tf.file("old.cjs", 'Object.defineProperty(process.versions, "node", { value: "18.19.1" });');
-  const env = { NODE_OPTIONS: `--require ${old}` };
+  const env = withOldNode(tf);
 
   expect((await tf.plan({ env, fails: true })).text).toContain(
     "needs Node.js 20 or later and node is version 18.19.1.",
@@ -38,6 +42,17 @@ test("a Node.js that is too old is named, and a command run by hand keeps its ou
   for (const lacking of [env, { PATH: tf.home }]) {
     const { code, stdout, stderr } = await tf.spawn(providerExecutable(), ["token"], lacking).result;
     expect([code === 0, stdout, stderr]).toEqual([false, "", expect.stringContaining("Install Node.js")]);
+  }
+});
+
+test("with no Node.js or an old one, it stays until it is killed, so that Terraform cannot miss the message", async () => {
+  const sandbox = await Sandbox.open(await startLab(), { env: { TF_PLUGIN_MAGIC_COOKIE: "any" } });
+
+  for (const lacking of [withOldNode(sandbox), { PATH: sandbox.home }]) {
+    const started = sandbox.spawn(providerExecutable(), [], lacking);
+    await started.printed("1|6|unix|none|");
+    started.kill();
+    expect((await started.result).code).toBeNull();
   }
 });
 
