@@ -24,7 +24,5 @@ export function program(name: ProgramName): Promise<string>;
 /** Whether the pin is in .tools/ already. */
 export function isInstalled(name: ProgramName): boolean;
 
-export function installDependencies(): Promise<void>;
-
 /** A program is neither on PATH nor installable. The message says what to install. */
 export class UnavailableError extends Error {}

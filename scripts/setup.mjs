@@ -6,7 +6,7 @@ import { PROGRAMS, SETS } from "./setup/catalog.mjs";
 import { installDependencies } from "./setup/dependencies.mjs";
 import { isInstalled, program, UnavailableError } from "./setup/programs.mjs";
 
-export { installDependencies, isInstalled, program, UnavailableError };
+export { isInstalled, program, UnavailableError };
 
 async function main(requests) {
   const names = new Set(requests.flatMap((request) => SETS[request] ?? request));
@@ -16,7 +16,10 @@ async function main(requests) {
     throw new Error(`There is no set or program "${unknown}". Choose from: ${known}.`);
   }
 
-  await installDependencies();
+  await Promise.all([installDependencies(), installPrograms(names)]);
+}
+
+async function installPrograms(names) {
   const missing = [];
   for (const name of names) {
     try {

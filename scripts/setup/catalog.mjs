@@ -98,7 +98,7 @@ export const PROGRAMS = {
 };
 
 /** Only the real terraform-aws-modules/eks needs these, and CI has no checkout of it. */
-const FOR_THE_MODULE = ["provider-aws-5", "provider-cloudinit", "provider-null", "provider-tls"];
+const FOR_THE_MODULE = ["provider-cloudinit", "provider-null", "provider-tls"];
 
 export const SETS = {
   demo: ["terraform-any"],

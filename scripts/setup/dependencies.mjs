@@ -1,4 +1,5 @@
-import { spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT, withLock } from "./lock.mjs";
@@ -6,14 +7,16 @@ import { ROOT, withLock } from "./lock.mjs";
 /** Runs `npm ci` unless node_modules matches the lock file. A linked node_modules belongs to another checkout. */
 export async function installDependencies() {
   if (lstatSync(join(ROOT, "node_modules"), { throwIfNoEntry: false })?.isSymbolicLink() || isCurrent()) return;
-  await withLock("npm", () => {
+  await withLock("npm", async () => {
     if (isCurrent()) return;
     console.error("Installing npm dependencies");
-    const { status } = spawnSync("npm", ["ci", "--include=dev", "--no-audit", "--no-fund"], {
+    // No dependency needs its install script, and our own would build a package that nothing here uses.
+    const npm = spawn("npm", ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"], {
       cwd: ROOT,
       stdio: ["ignore", 2, 2],
       shell: process.platform === "win32",
     });
+    const [status] = await once(npm, "close");
     if (status !== 0) throw new Error("`npm ci` failed. Fix what it reports above, then run this again.");
   });
 }
