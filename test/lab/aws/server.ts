@@ -70,7 +70,6 @@ export class AwsServer {
     const server = authority
       ? createHttpsServer(await authority.issue([LOOPBACK, "localhost", AWS_HOSTNAME]))
       : createHttpServer();
-    server.keepAliveTimeout = 0;
     server.on("request", (request, response) => this.world.lifetime.guard(() => this.#serve(request, response)));
     this.port = await serve(this.world, server);
     this.url = `${https ? "https" : "http"}://${LOOPBACK}:${this.port}`;

@@ -70,7 +70,7 @@ export class Admission {
     if (this.cluster.api.kind !== "real") return;
     identity ??= createIdentity();
     const { caBundle, keyPair } = await identity;
-    const server = createServer({ ...keyPair, keepAliveTimeout: 0 }, (incoming, response) =>
+    const server = createServer(keyPair, (incoming, response) =>
       this.world.lifetime.guard(async () => {
         const { request, ...review } = (await json(incoming)) as { request: AdmissionRequest };
         const webhook = incoming.url?.slice(1).split("?")[0] ?? "";

@@ -210,8 +210,6 @@ export class RealServer {
         () => response.destroy(),
       );
     });
-    // Left to the client, or a connection could close just as a review is sent on it.
-    server.keepAliveTimeout = 0;
     return server.on("connection", (socket) => socket.unref()).unref();
   }
 

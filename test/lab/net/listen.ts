@@ -12,6 +12,8 @@ const handedOut = new Set<number>();
  * so no outgoing connection takes it while a server that pretends to be down has let it go.
  */
 export async function listen(server: Server): Promise<number> {
+  // Closing an idle connection is left to the client, or it could close just as a request is sent on it.
+  if ("keepAliveTimeout" in server) server.keepAliveTimeout = 0;
   for (;;) {
     const port = randomInt(12_000, 32_000);
     if (handedOut.has(port)) continue;
