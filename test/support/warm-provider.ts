@@ -1,6 +1,9 @@
 import { once } from "node:events";
+import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { removeOnProcessEnd } from "../lab/tether.ts";
 import type { Environment } from "./command.ts";
 import { providerExecutable } from "./providers.ts";
 import { RunningProvider } from "./running-provider.ts";
@@ -18,7 +21,10 @@ const idle: WarmProvider[] = [];
  */
 export class WarmProvider extends RunningProvider {
   private constructor() {
-    const env = { ...NODE_ENVIRONMENT, TMPDIR: tmpdir() };
+    // An idle provider is killed when the tests end, so it cannot remove its own socket.
+    const directory = mkdtempSync(join(tmpdir(), "eks-lab-warm-"));
+    removeOnProcessEnd(directory);
+    const env = { ...NODE_ENVIRONMENT, TMPDIR: directory };
     const args = ["--require", PRELOAD, "--require", CLOCK_PRELOAD, providerExecutable()];
     super(process.execPath, args, { cwd: tmpdir(), env, ipc: true });
   }
