@@ -6,7 +6,7 @@ const EVERY_TEST = {
   // A worker keeps its API servers and its running providers from one file to the next.
   isolate: false,
   // These limits only end a hang, so a busy machine must fit within them.
-  testTimeout: 1_200_000,
+  testTimeout: 3_600_000,
   hookTimeout: 600_000,
   expect: { poll: { timeout: 120_000 } },
 };

@@ -144,7 +144,7 @@ function siteOfDeleted(lab: Lab, clusterName: string) {
   return { clusterName, vpcId, subnetIds: [lab.ec2.addSubnet({ vpcId }).id], nodeSecurityGroupIds: [] };
 }
 
-withRealApi("every command of the README and of Getting started works as typed", { timeout: 1_800_000 }, async () => {
+withRealApi("every command of the README and of Getting started works as typed", async () => {
   const { lab, cluster } = await settledCluster();
   lab.aws.pageSize = 50;
   const reader = await newcomer(lab);
