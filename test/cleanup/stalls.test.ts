@@ -173,3 +173,40 @@ test("a sweep that only waits takes at most half of ELB's refill rate", async ()
   expect((calls[1] - calls[0]) / 60).toBeGreaterThan(0);
   expect((calls[1] - calls[0]) / 60).toBeLessThanOrEqual(5);
 });
+
+const TOO_SLOW = "AWS is too slow to read and delete it within five seconds";
+
+test.each([
+  ["instance profile", 600],
+  ["instance profile", 2400],
+  ["launch template", 900],
+  ["launch template", 5000],
+])("the %s that cannot be deleted in time at %i ms a call is only a warning", async (kind, latencyMs) => {
+  const scene = new Scene();
+  scene.weather = { ...scene.weather, latencyMs };
+  const { id } = scene.leftover(kind);
+
+  const { error, text, ms } = await scene.destroy();
+
+  expect([error, text]).toEqual(["", expect.stringContaining(`could not delete ${kind} ${id}: ${TOO_SLOW}`)]);
+  expect(ms).toBeLessThan(5 * MINUTE);
+});
+
+test.each([900, 1100])("an interface that cannot be deleted in time at %i ms a call says why", async (latencyMs) => {
+  const scene = new Scene();
+  scene.weather = { ...scene.weather, latencyMs };
+  const { id } = scene.leftover("network interface");
+
+  expect((await scene.destroy()).error).toMatch(new RegExp(`${id} .*${TOO_SLOW}`));
+});
+
+test.each([
+  [0, 300],
+  [400, 30],
+])("at %i ms a call, none of %i instance profiles and launch templates is given up", async (latencyMs, count) => {
+  const scene = new Scene();
+  scene.weather = { ...scene.weather, latencyMs };
+  const things = ["instance profile", "launch template"].flatMap((kind) => several(count, () => scene.leftover(kind)));
+
+  expect([(await scene.destroy()).error, present(things)]).toEqual(["", []]);
+});

@@ -41,6 +41,8 @@ export class Deleter {
     const size = this.batchSizeOf(kind);
     const hasExpired = aws.clock.now() >= aws.deadline - 5;
     this.batchSizes.set(kind, hasExpired ? Math.ceil(size / 2) : Math.min(size + 1, kind.batchSize));
+    // No smaller batch is left to try.
+    if (hasExpired && size === 1) for (const item of items) this.expire(item);
   }
 
   /** After a read, which may show that a request has worked although its reply was lost. */
@@ -51,11 +53,7 @@ export class Deleter {
 
   private async send(kind: Kind, batch: readonly Item[], aws: Requests): Promise<void> {
     const [first, ...others] = batch.map(({ resource }) => resource);
-    if (!first || !kind.deletion) return;
-    if (aws.clock.now() >= aws.deadline) {
-      for (const item of batch) item.lastError ??= "AWS is too slow to read and delete it within five seconds";
-      return;
-    }
+    if (!first || !kind.deletion || aws.clock.now() >= aws.deadline) return;
     for (const item of batch) item.deletion = "asked";
     const outcome = await kind.deletion.send(aws, [first, ...others], (kind, id) => this.record({ kind, id }));
     for (const item of batch) {
@@ -69,18 +67,30 @@ export class Deleter {
   private fail(kind: Kind, batch: readonly Item[], thrown: unknown): void {
     if (thrown instanceof OutOfTime) return;
     const lastError = causeOf(thrown);
-    const now = this.aws.clock.now();
     const isOutage = lastFailureOf(thrown)?.kind === "aws-unavailable";
     for (const item of batch) {
       item.lastError = lastError;
       if (!isOutage) item.deletion = undefined;
-      this.failingSince.set(item, this.failingSince.get(item) ?? now);
+      const isPatienceOver = this.noteFailure(item);
       // What has just gone has no tags, so a scoped policy denies its deletion. The next read tells which it was.
       if (failedWith(thrown, "denied") && !this.deniedOnce.has(item)) this.deniedOnce.add(item);
-      else if (isOptional(kind))
-        item.hasFailed = !isOutage || now - (this.failingSince.get(item) ?? now) > PATIENCE_WITH_OPTIONAL_MS;
+      else if (isOptional(kind)) item.hasFailed = !isOutage || isPatienceOver;
       else if (!isOutage) this.failure ??= thrown;
     }
+  }
+
+  private expire(item: Item): void {
+    if (item.deletion === "accepted") return;
+    item.lastError ??= "AWS is too slow to read and delete it within five seconds";
+    if (this.noteFailure(item) && isOptional(item.kind)) item.hasFailed = true;
+  }
+
+  /** True once the item has been failing for longer than one that cannot block the destroy is worth. */
+  private noteFailure(item: Item): boolean {
+    const now = this.aws.clock.now();
+    const since = this.failingSince.get(item) ?? now;
+    this.failingSince.set(item, since);
+    return now - since > PATIENCE_WITH_OPTIONAL_MS;
   }
 
   private accept(item: Item): void {

@@ -23,6 +23,8 @@ export interface Process {
   ignoresFilters: boolean;
   denied: string[];
   hanging: string[];
+  /** How long AWS takes over each request, as on a slow link. */
+  latencyMs: number;
   /** Until when each of these actions is throttled, as when a neighbour has used up its limit. */
   outages: Record<string, number>;
   /** The actions that a proxy answers with its own page. */
@@ -227,6 +229,7 @@ export function simulatedDependencies(process: Process): Dependencies {
     await process.step();
     judge.count(action);
     if (process.hanging.includes(action)) await hang(action, signal);
+    if (process.latencyMs) await Promise.race([scheduler.sleep(process.latencyMs), hang(action, signal)]);
     if (process.denied.includes(action)) throw new AwsError("denied", `${action} failed: AccessDenied`, action);
     fault("throttling", action);
     if (scheduler.time < process.outages[action])

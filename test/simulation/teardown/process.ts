@@ -9,6 +9,7 @@ export const CALM = {
   flickerRate: 0,
   denied: [],
   hanging: [],
+  latencyMs: 0,
   outages: {},
   intercepted: [],
   callerAccount: ACCOUNT,
