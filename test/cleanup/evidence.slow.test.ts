@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import {
   addSite,
   changes,
@@ -103,7 +103,7 @@ withRealApi(
 
     plain.tags[KEEP] = "true";
 
-    await vi.waitFor(() => expect(plain.tags).not.toHaveProperty([KEEP]), 30_000);
+    await expect.poll(() => plain.tags).not.toHaveProperty([KEEP]);
     expect(annotated.tags).toHaveProperty([KEEP]);
   },
 );

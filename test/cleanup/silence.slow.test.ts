@@ -93,11 +93,13 @@ test("the log of a sweep that is killed has each deletion and what was awaited, 
   const { instance, ingress } = addLeftovers(lab, site);
 
   const destroy = await tf.start("destroy", { env: { TF_LOG_PROVIDER: "info" } });
+  const deletions = () => destroy.output.match(/: Deleted:.*/g)?.join() ?? "";
+  // Kinds are deleted side by side, so these lines come in any order.
   await destroy.printed("has not yet been released by its deleted load balancer");
+  for (const id of [instance.id, ingress.balancer.arn]) await expect.poll(deletions).toContain(id);
   destroy.kill();
 
-  const deletions = destroy.output.split("\n").filter((line) => line.includes(": Deleted:"));
-  for (const id of [instance.id, ingress.balancer.arn]) expect(deletions.join()).toContain(id);
+  expect((await destroy.result).code).toBeNull();
   const calls = lab.record.of("aws");
   expect(calls.filter(({ userAgent }) => !userAgent.includes(`terraform-provider-eks/${version}`))).toEqual([]);
 });
