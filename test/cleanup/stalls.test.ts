@@ -192,13 +192,22 @@ test.each([
   expect(ms).toBeLessThan(5 * MINUTE);
 });
 
-test.each([900, 1100])("an interface that cannot be deleted in time at %i ms a call says why", async (latencyMs) => {
-  const scene = new Scene();
-  scene.weather = { ...scene.weather, latencyMs };
-  const { id } = scene.leftover("network interface");
+test.each([900, 1100])(
+  "an interface that cannot be deleted at %i ms a call says why, and what helps",
+  async (latencyMs) => {
+    const scene = new Scene();
+    scene.weather = { ...scene.weather, latencyMs };
+    const leftover = scene.leftover("network interface");
 
-  expect((await scene.destroy()).error).toMatch(new RegExp(`${id} .*${TOO_SLOW}`));
-});
+    const { error } = await scene.destroy();
+
+    expect(error).toMatch(new RegExp(`${leftover.id} .*${TOO_SLOW}.*a machine with a faster connection`, "s"));
+    expect(error).not.toContain("raise");
+
+    scene.weather = { ...scene.weather, latencyMs: 0 };
+    expect([(await scene.destroy()).error, present([leftover])]).toEqual(["", []]);
+  },
+);
 
 test.each([
   [0, 300],

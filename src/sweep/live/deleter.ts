@@ -4,6 +4,7 @@ import { lastFailureOf } from "../../cluster/explain.ts";
 import { SECOND } from "../../support/duration.ts";
 import { type Deleted, type Item, isOptional, type Kind } from "../kind.ts";
 import { causeOf, OutOfTime, type Requests } from "./requests.ts";
+import { TOO_SLOW } from "./sweep-messages.ts";
 
 /** No request leaves once its evidence is this old, which gives it half a second to arrive within the promised five. */
 const EVIDENCE_MS = 4.5 * SECOND;
@@ -81,7 +82,7 @@ export class Deleter {
 
   private expire(item: Item): void {
     if (item.deletion === "accepted") return;
-    item.lastError ??= "AWS is too slow to read and delete it within five seconds";
+    item.lastError ??= TOO_SLOW;
     if (this.noteFailure(item) && isOptional(item.kind)) item.hasFailed = true;
   }
 

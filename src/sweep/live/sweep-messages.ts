@@ -3,6 +3,8 @@ import { UserError } from "../../support/user-error.ts";
 import { describeItem, type Item } from "../kind.ts";
 import { KEEP_TAG } from "../tags.ts";
 
+export const TOO_SLOW = "AWS is too slow to read and delete it within five seconds";
+
 export function stillDeletingError(label: string, timeoutName: string): UserError {
   return new UserError("EKS cluster is still being deleted", {
     reason: `The ${label} was still DELETING at the timeout, so nothing was cleaned up.`,
@@ -12,7 +14,9 @@ export function stillDeletingError(label: string, timeoutName: string): UserErro
 
 export function unfinishedError(remaining: readonly Item[], timeoutName: string): UserError {
   const summary = "The cluster's leftovers have not all gone";
-  const nextStep = `Try again, or raise ${timeoutName}.`;
+  const nextStep = remaining.some(({ state, lastError }) => state === "delete" && lastError === TOO_SLOW)
+    ? "Try again from a machine with a faster connection to AWS."
+    : `Try again, or raise ${timeoutName}.`;
   if (remaining.length === 0)
     return new UserError(summary, { reason: "Time ran out before two searches had found nothing.", nextStep });
   return new UserError(summary, {
