@@ -174,6 +174,14 @@ test("a sweep that only waits takes at most half of ELB's refill rate", async ()
   expect((calls[1] - calls[0]) / 60).toBeLessThanOrEqual(5);
 });
 
+test("a deletion that an outage holds up until the timeout gets the advice to raise it", async () => {
+  const scene = new Scene();
+  const { id } = scene.leftover("network interface");
+  scene.weather = { ...scene.weather, outages: { "ec2:DeleteNetworkInterface": Number.POSITIVE_INFINITY } };
+
+  expect((await scene.destroy()).error).toMatch(new RegExp(`${id} .*Try again, or raise timeouts.delete`, "s"));
+});
+
 const TOO_SLOW = "AWS is too slow to read and delete it within five seconds";
 
 test.each([
